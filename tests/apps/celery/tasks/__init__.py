@@ -1,0 +1,1 @@
+"""The test app imports every module in this folder."""

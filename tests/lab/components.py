@@ -1,0 +1,107 @@
+"""Everything that `lab install` knows, and where each thing comes from."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from lab.debian import Packages, PhpLibraries
+from lab.process import capture
+from lab.recipe import Recipe, require
+from lab.tls import Certificates
+
+RUST_REMEDY = "install Rust with rustup"
+
+
+@dataclass(frozen=True)
+class Toolchains(Recipe):
+    """What the lab expects to find, because developers choose their own versions."""
+
+    def build(self, folder: Path) -> None:
+        require("cargo", RUST_REMEDY)
+        require("cc", "install a C compiler, such as Debian's build-essential")
+        require("javac", "install a JDK, 17 or later, such as Debian's default-jdk-headless")
+        require("mvn", "install Maven, such as Debian's maven")
+
+
+@dataclass(frozen=True)
+class Conda(Recipe):
+    """A program that is newer on conda-forge than in Debian."""
+
+    spec: str
+
+    def build(self, folder: Path) -> None:
+        require("micromamba", f"install it (see Mamba's manual); {self.name} is on conda-forge")
+        channel = ["--override-channels", "--channel", "conda-forge"]
+        capture(["micromamba", "create", "--yes", "--prefix", folder, *channel, self.spec])
+
+
+@dataclass(frozen=True)
+class Virtualenv(Recipe):
+    """Python packages, pinned in `requirements/NAME.txt`."""
+
+    pins: tuple[str, ...]
+
+    @classmethod
+    def pinned(cls, name: str) -> "Virtualenv":
+        lines = (Path(__file__).parent / f"requirements/{name}.txt").read_text().splitlines()
+        return cls(name, tuple(line for line in lines if line and not line.startswith("#")))
+
+    def build(self, folder: Path) -> None:
+        capture([sys.executable, "-m", "venv", folder])
+        capture([folder / "bin/pip", "install", *self.pins])
+
+
+@dataclass(frozen=True)
+class Crate(Recipe):
+    """A tool from crates.io. A debug build takes a fraction of the time."""
+
+    version: str
+
+    def build(self, folder: Path) -> None:
+        require("cargo", RUST_REMEDY)
+        options = ["--version", self.version, "--locked", "--debug", "--root", str(folder)]
+        capture(["nice", "cargo", "install", self.name, *options])
+
+
+_LARAVEL = ("php-laravel-framework", "php-predis", "php-amqplib")
+_RECIPES = (
+    Toolchains("toolchains"),
+    Certificates("certificates"),
+    Packages("redis", ("redis-server",), (("redis-server", "redis-server.service"),)),
+    Packages(
+        "rabbitmq3",
+        ("rabbitmq-server",),
+        (
+            ("rabbitmq-server", "rabbitmq-server.service"),
+            ("erlang-base", "epmd.service"),
+            ("erlang-base", "epmd.socket"),
+        ),
+    ),
+    Conda("rabbitmq4", "rabbitmq-server=4.2"),
+    Virtualenv.pinned("celery5.7"),
+    Virtualenv.pinned("celery5.3"),
+    Packages(
+        "php8.2",
+        tuple(
+            f"php8.2-{part}" for part in ("cli", "bcmath", "mbstring", "redis", "sqlite3", "xml")
+        ),
+        (("php-common", "phpsessionclean.timer"),),
+    ),
+    Conda("php8.5", "php=8.5"),
+    Packages("php-dev", ("php8.2-dev", "libclang-dev"), (("php-common", "phpsessionclean.timer"),)),
+    PhpLibraries("laravel8", "bookworm", _LARAVEL),
+    PhpLibraries("laravel10", "trixie", _LARAVEL),
+    PhpLibraries("laravel13", "forky", _LARAVEL),
+    PhpLibraries(
+        "lumen",
+        "bookworm",
+        ("php-laravel-lumen-framework", "php-illuminate-redis", "php-predis", "php-amqplib"),
+    ),
+    Crate("mago", "1.29.0"),
+)
+COMPONENTS = {recipe.name: recipe for recipe in _RECIPES}
+
+
+def install(name: str) -> Path:
+    """Installs a component unless it is there, and returns its folder."""
+    return COMPONENTS[name].install()
