@@ -1,0 +1,10 @@
+//! Hand work to unmodified Celery and Laravel workers.
+//!
+//! The codecs are pure: they take a description, a time and ids, and return an error or a [`message::Plan`].
+//! The `client` feature adds the connections that run plans.
+
+mod error;
+pub mod message;
+pub mod value;
+
+pub use error::{Error, ErrorKind, Outcome, Result, TaskFailure, catch_panic};

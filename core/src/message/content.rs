@@ -1,0 +1,66 @@
+use std::fmt;
+
+use bytes::Bytes;
+
+use super::{Properties, table};
+use crate::Result;
+use crate::value::Value;
+
+/// A body with its AMQP properties and headers. These stay encoded, so that no received message can fail to be one.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Message {
+    body: Bytes,
+    encoded_properties: Bytes,
+}
+
+impl Message {
+    /// Refuses what would make RabbitMQ close the connection. `headers` is a [`table`], or empty for none.
+    pub fn new(body: impl Into<Bytes>, properties: &Properties<'_>, headers: &[u8]) -> Result<Self> {
+        /// The class, weight and body size that precede the properties in their frame.
+        const CONTENT_HEADER_BYTES: usize = 12;
+        let encoded = properties.encode(headers).map_err(|error| error.within("properties"))?;
+        if CONTENT_HEADER_BYTES + encoded.len() > table::FRAME_PAYLOAD_BYTES {
+            return Err(table::too_large().within("headers"));
+        }
+        Ok(Self::from_wire(body.into(), encoded.into()))
+    }
+
+    /// A body alone, as a Redis list holds it.
+    pub fn bare(body: impl Into<Bytes>) -> Self {
+        Self::from_wire(body.into(), Bytes::from_static(&[0, 0]))
+    }
+
+    /// A message as it arrived: `encoded_properties` are the property flags and list of its content header.
+    pub fn from_wire(body: Bytes, encoded_properties: Bytes) -> Self {
+        Self { body, encoded_properties }
+    }
+
+    /// The body.
+    pub fn body(&self) -> &Bytes {
+        &self.body
+    }
+
+    /// The property flags and list, headers included, as they are on the wire.
+    pub fn encoded_properties(&self) -> &Bytes {
+        &self.encoded_properties
+    }
+
+    /// Decodes the properties.
+    pub fn properties(&self) -> Result<Properties<'_>> {
+        Ok(Properties::decode(&self.encoded_properties)?.0)
+    }
+
+    /// Decodes the headers, as a map. Fails when they are nested past `max_depth`.
+    pub fn headers(&self, max_depth: usize) -> Result<Value> {
+        match Properties::decode(&self.encoded_properties)?.1 {
+            [] => Ok(Value::Map(Vec::new())),
+            headers => table::decode(headers, max_depth).map_err(|error| error.within("headers")),
+        }
+    }
+}
+
+impl fmt::Debug for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Message({} bytes)", self.body.len())
+    }
+}

@@ -1,0 +1,79 @@
+use std::cell::RefCell;
+
+use serde::Deserialize;
+use uuid::Uuid;
+
+use crate::value::time::Instant;
+
+/// A fixed clock, with ids that count up from one in every encoding. It makes bytes repeatable, for tests.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct Fixed {
+    /// The time of every encoding.
+    pub now: Instant,
+}
+
+/// The time and the ids of one encoding: all that a codec takes from the outside world.
+pub struct Context {
+    now: Instant,
+    process_id: u32,
+    /// How many ids were drawn, when they are fixed.
+    counter: Option<u64>,
+}
+
+impl Context {
+    /// The system's clock and random ids, unless `fixed` is given.
+    pub fn new(fixed: Option<Fixed>) -> Self {
+        match fixed {
+            Some(Fixed { now }) => Self { now, process_id: 0, counter: Some(0) },
+            None => Self { now: Instant::now(), process_id: std::process::id(), counter: None },
+        }
+    }
+
+    /// When the encoding began.
+    pub fn now(&self) -> Instant {
+        self.now
+    }
+
+    /// The id of this process, or zero when the context is fixed.
+    pub fn process_id(&self) -> u32 {
+        self.process_id
+    }
+
+    /// Sixteen bytes from the system's secure generator.
+    pub fn random(&mut self) -> [u8; 16] {
+        match &mut self.counter {
+            Some(counter) => {
+                *counter += 1;
+                u128::from(*counter).to_be_bytes()
+            }
+            None => POOL.with_borrow_mut(|pool| pool.draw((self.process_id, self.now.unix_seconds()))),
+        }
+    }
+
+    /// A fresh version 4 UUID, as text.
+    pub fn id(&mut self) -> String {
+        let uuid = uuid::Builder::from_random_bytes(self.random()).into_uuid();
+        uuid.hyphenated().encode_lower(&mut Uuid::encode_buffer()).to_owned()
+    }
+}
+
+thread_local!(static POOL: RefCell<Pool> = RefCell::default());
+
+/// Random bytes fetched in bulk, since a system call for each id would cost more than the rest of a small encoding.
+#[derive(Default)]
+struct Pool {
+    blocks: Vec<[u8; 16]>,
+    /// The process and the second that they were fetched in. A fork or a restored snapshot must not repeat them.
+    fetched_in: (u32, i64),
+}
+
+impl Pool {
+    fn draw(&mut self, process_and_second: (u32, i64)) -> [u8; 16] {
+        if self.blocks.is_empty() || self.fetched_in != process_and_second {
+            self.blocks.resize(32, [0; 16]);
+            getrandom::fill(self.blocks.as_flattened_mut()).expect("the system has a random generator");
+            self.fetched_in = process_and_second;
+        }
+        self.blocks.pop().expect("the pool was just filled")
+    }
+}

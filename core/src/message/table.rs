@@ -1,0 +1,221 @@
+//! AMQP field tables, which hold headers and the arguments of declarations.
+
+use crate::value::time::Instant;
+use crate::value::{Limits, Scalar, Sink, Value, copy, number};
+use crate::{Error, ErrorKind, Result};
+
+/// RabbitMQ's default frame size, less the frame's own 8 bytes. A message's properties must fit one frame.
+pub const FRAME_PAYLOAD_BYTES: usize = 131_064;
+
+/// A [`Sink`] that writes a field table, from its length on. The outermost value must be a map.
+#[derive(Default)]
+pub struct Writer {
+    out: Vec<u8>,
+    /// Where the length of each open table or array goes.
+    open: Vec<usize>,
+}
+
+/// Encodes `entries` as a table.
+pub fn encode(entries: &[(String, Value)], max_depth: usize) -> Result<Vec<u8>> {
+    let mut writer = Writer::default();
+    writer.begin_map(entries.len())?;
+    for (name, value) in entries {
+        writer.key(name).and_then(|()| copy(&value, &mut writer, max_depth)).map_err(|error| error.within(name))?;
+    }
+    writer.end_map(entries.len())?;
+    Ok(writer.finish())
+}
+
+pub(super) fn too_large() -> Error {
+    Error::input(format!(
+        "the headers and properties are over RabbitMQ's frame of {FRAME_PAYLOAD_BYTES} bytes; move data to the body"
+    ))
+}
+
+impl Writer {
+    /// A writer that appends to `out`.
+    pub fn with_buffer(out: Vec<u8>) -> Self {
+        Self { out, open: Vec::new() }
+    }
+
+    /// The finished table.
+    pub fn finish(self) -> Vec<u8> {
+        self.out
+    }
+
+    #[inline]
+    fn field(&mut self, tag: u8, payload: &[u8]) -> Result<()> {
+        if self.out.len() + payload.len() > FRAME_PAYLOAD_BYTES {
+            return Err(too_large());
+        }
+        self.out.push(tag);
+        if matches!(tag, b'S' | b'x') {
+            self.out.extend_from_slice(&(payload.len() as u32).to_be_bytes());
+        }
+        self.out.extend_from_slice(payload);
+        Ok(())
+    }
+
+    fn begin(&mut self, tag: u8) -> Result<()> {
+        if !self.open.is_empty() {
+            self.field(tag, &[])?;
+        }
+        self.open.push(self.out.len());
+        self.out.extend_from_slice(&[0; 4]);
+        Ok(())
+    }
+
+    fn decimal(&mut self, text: &str) -> Result<()> {
+        let field = number::decimal_parts(&number::plain_decimal(text)?).and_then(|parts| {
+            let [a, b, c, d] = format!("{}{}", parts.sign, parts.digits).parse::<i32>().ok()?.to_be_bytes();
+            Some([u8::try_from(parts.scale).ok()?, a, b, c, d])
+        });
+        self.field(b'D', &field.ok_or_else(|| Error::input("an AMQP decimal holds nine digits; send it as text"))?)
+    }
+}
+
+impl Sink for Writer {
+    #[inline]
+    fn scalar(&mut self, scalar: Scalar<'_>) -> Result<()> {
+        match scalar {
+            Scalar::Null => self.field(b'V', &[]),
+            Scalar::Bool(flag) => self.field(b't', &[flag.into()]),
+            Scalar::Int(int) => match i32::try_from(int) {
+                Ok(small) => self.field(b'I', &small.to_be_bytes()),
+                // Python's clients read `l` as unsigned, and most others do not know `L`.
+                Err(_) => self.field(if int < 0 { b'L' } else { b'l' }, &int.to_be_bytes()),
+            },
+            Scalar::BigInt(_) => Err(Error::input("an AMQP integer holds 64 bits; send it as text")),
+            Scalar::Float(float) if float.is_finite() => self.field(b'd', &float.to_be_bytes()),
+            Scalar::Float(_) => Err(Error::input("RabbitMQ cannot read NaN or infinity in a header; send it as text")),
+            Scalar::Text(text) => self.field(b'S', text.as_bytes()),
+            Scalar::Bytes(bytes) => self.field(b'x', bytes),
+            Scalar::Decimal(text) => self.decimal(&text),
+            Scalar::Instant(instant) => match u64::try_from(instant.unix_seconds()) {
+                Ok(seconds) => self.field(b'T', &seconds.to_be_bytes()),
+                Err(_) => Err(Error::input("an AMQP timestamp starts at 1970; send it as text")),
+            },
+            other => self.field(b'S', other.as_text()?.unwrap_or_default().as_bytes()),
+        }
+    }
+
+    fn begin_list(&mut self, _len: usize) -> Result<()> {
+        self.begin(b'A')
+    }
+
+    fn end_list(&mut self) -> Result<()> {
+        let at = self.open.pop().expect("every end has a beginning");
+        let len = (self.out.len() - at - 4) as u32;
+        self.out[at..at + 4].copy_from_slice(&len.to_be_bytes());
+        Ok(())
+    }
+
+    fn begin_map(&mut self, _len: usize) -> Result<()> {
+        self.begin(b'F')
+    }
+
+    #[inline]
+    fn key(&mut self, key: &str) -> Result<()> {
+        write_short_string(key.as_bytes(), &mut self.out)
+    }
+
+    fn end_map(&mut self, _len: usize) -> Result<()> {
+        self.end_list()
+    }
+}
+
+#[inline]
+pub(super) fn write_short_string(bytes: &[u8], out: &mut Vec<u8>) -> Result<()> {
+    out.push(short_string_len(bytes)?);
+    out.extend_from_slice(bytes);
+    Ok(())
+}
+
+#[inline]
+pub(super) fn short_string_len(bytes: &[u8]) -> Result<u8> {
+    u8::try_from(bytes.len()).map_err(|_| Error::input("AMQP allows 255 bytes here; use a shorter name or value"))
+}
+
+/// Decodes a table, from its length on, as a map. A string that is not UTF-8 becomes bytes; a name that is not UTF-8
+/// has its other bytes written as `\xNN`.
+pub fn decode(table: &[u8], max_depth: usize) -> Result<Value> {
+    Cursor(Cursor(table).long_string()?).table(max_depth)
+}
+
+/// The unread part of an AMQP structure.
+pub(super) struct Cursor<'a>(pub &'a [u8]);
+
+impl<'a> Cursor<'a> {
+    pub fn take(&mut self, len: usize) -> Result<&'a [u8]> {
+        self.0.split_off(..len).ok_or_else(|| Error::malformed("the AMQP properties are cut short"))
+    }
+
+    pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
+        Ok(self.take(N)?.try_into().expect("N bytes were taken"))
+    }
+
+    pub fn short_string(&mut self) -> Result<&'a [u8]> {
+        let [len] = self.array()?;
+        self.take(len.into())
+    }
+
+    pub fn long_string(&mut self) -> Result<&'a [u8]> {
+        let len = u32::from_be_bytes(self.array()?);
+        self.take(len as usize)
+    }
+
+    fn table(mut self, depth_left: usize) -> Result<Value> {
+        let mut entries = Vec::new();
+        while !self.0.is_empty() {
+            let name = self.short_string()?;
+            let name = std::str::from_utf8(name).map_or_else(|_| name.escape_ascii().to_string(), str::to_owned);
+            let value = self.field(depth_left).map_err(|error| error.within(&name))?;
+            entries.push((name, value));
+        }
+        Ok(Value::Map(entries))
+    }
+
+    fn list(mut self, depth_left: usize) -> Result<Value> {
+        let mut items = Vec::new();
+        while !self.0.is_empty() {
+            items.push(self.field(depth_left).map_err(|error| error.at_index(items.len()))?);
+        }
+        Ok(Value::List(items))
+    }
+
+    fn field(&mut self, depth_left: usize) -> Result<Value> {
+        let [tag] = self.array()?;
+        Ok(match tag {
+            b'V' => Value::Null,
+            b't' => Value::Bool(self.array()? != [0]),
+            b'b' => Value::Int(i8::from_be_bytes(self.array()?).into()),
+            b'B' => u8::from_be_bytes(self.array()?).into(),
+            b's' | b'U' => Value::Int(i16::from_be_bytes(self.array()?).into()),
+            b'u' => Value::Int(u16::from_be_bytes(self.array()?).into()),
+            b'I' => i32::from_be_bytes(self.array()?).into(),
+            b'i' => u32::from_be_bytes(self.array()?).into(),
+            b'l' | b'L' => i64::from_be_bytes(self.array()?).into(),
+            b'f' => Value::Float(f32::from_be_bytes(self.array()?).into()),
+            b'd' => f64::from_be_bytes(self.array()?).into(),
+            b'D' => {
+                let ([scale], unscaled) = (self.array()?, i32::from_be_bytes(self.array()?));
+                Value::Decimal(number::plain_decimal(&format!("{unscaled}e-{scale}"))?.into_owned())
+            }
+            b'T' => timestamp(u64::from_be_bytes(self.array()?)),
+            b'S' => Value::text_or_bytes(self.long_string()?),
+            b'x' => Value::Bytes(self.long_string()?.to_vec()),
+            b'A' | b'F' if depth_left == 0 => return Err(Limits::too_deep().with_kind(ErrorKind::InvalidMessage)),
+            b'A' => Cursor(self.long_string()?).list(depth_left - 1)?,
+            b'F' => Cursor(self.long_string()?).table(depth_left - 1)?,
+            _ => return Err(Error::malformed(format!("unknown AMQP field type {}", tag.escape_ascii()))),
+        })
+    }
+}
+
+/// Some producers write milliseconds, which as seconds lie past the year 9999; those stay a number.
+pub(super) fn timestamp(seconds: u64) -> Value {
+    match i64::try_from(seconds) {
+        Ok(seconds) => Instant::from_unix(seconds, 0, 0).map_or(Value::Int(seconds), Value::Instant),
+        Err(_) => Value::BigInt(seconds.to_string()),
+    }
+}

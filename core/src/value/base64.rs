@@ -1,0 +1,32 @@
+//! Standard, padded base64 on the fastest engine that the processor has.
+
+use std::sync::LazyLock;
+
+use base64::Engine;
+use base64::engine::{Simd, general_purpose::PAD};
+
+use crate::{Error, Result};
+
+static ENGINE: LazyLock<Simd> = LazyLock::new(|| Simd::standard(PAD));
+
+/// The length of the encoding of `len` bytes.
+pub fn encoded_len(len: usize) -> usize {
+    len.div_ceil(3) * 4
+}
+
+/// Appends the encoding of `bytes` to `out`.
+pub fn append(bytes: &[u8], out: &mut Vec<u8>) {
+    let start = out.len();
+    out.resize(start + encoded_len(bytes.len()), 0);
+    ENGINE.encode_slice(bytes, &mut out[start..]).expect("the buffer was sized for the encoding");
+}
+
+/// The encoding of `bytes`.
+pub fn encode(bytes: &[u8]) -> String {
+    ENGINE.encode(bytes)
+}
+
+/// Decodes `text`, or fails with [`crate::ErrorKind::InvalidMessage`].
+pub fn decode(text: impl AsRef<[u8]>) -> Result<Vec<u8>> {
+    ENGINE.decode(text).map_err(|_| Error::malformed("not valid base64"))
+}

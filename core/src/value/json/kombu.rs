@@ -1,0 +1,56 @@
+//! kombu's typed values: a map with exactly the keys `__type__` and `__value__`.
+
+use uuid::Uuid;
+
+use super::{Node, write_string};
+use crate::value::{Scalar, Value, base64, number, time};
+use crate::{Error, Result};
+
+pub(super) const TYPE_KEY: &str = "__type__";
+pub(super) const VALUE_KEY: &str = "__value__";
+
+pub(super) fn write(scalar: &Scalar<'_>, out: &mut Vec<u8>) -> Result<()> {
+    let (tag, text) = match scalar {
+        Scalar::Decimal(text) => ("decimal", Some(text.as_ref().into())),
+        Scalar::Uuid(uuid) => {
+            let tagged = format!(r#"{{"{TYPE_KEY}":"uuid","{VALUE_KEY}":{{"hex":"{}"}}}}"#, uuid.simple());
+            out.extend_from_slice(tagged.as_bytes());
+            return Ok(());
+        }
+        Scalar::Date(_) => ("date", scalar.as_text()?),
+        Scalar::Time(_) => ("time", scalar.as_text()?),
+        Scalar::Bytes(_) => ("base64", scalar.as_text()?),
+        _ => ("datetime", scalar.as_text()?),
+    };
+    for part in [r#"{""#, TYPE_KEY, r#"":""#, tag, r#"",""#, VALUE_KEY, r#"":"#] {
+        out.extend_from_slice(part.as_bytes());
+    }
+    write_string(&text.unwrap_or_default(), out);
+    out.push(b'}');
+    Ok(())
+}
+
+pub(super) fn read(tag: Node<'_>, value: Node<'_>) -> Result<Value> {
+    let text = value.as_str();
+    let (name, typed) = match tag.as_str() {
+        Some(name @ "datetime") => (name, text.and_then(|text| time::parse_date_time(text).ok()).map(Value::from)),
+        Some(name @ "date") => (name, text.and_then(|text| text.parse().ok()).map(Value::Date)),
+        Some(name @ "time") => (name, text.and_then(read_time)),
+        Some(name @ "decimal") => {
+            (name, text.filter(|text| number::check_decimal(text).is_ok()).map(|text| Value::Decimal(text.into())))
+        }
+        Some(name @ "uuid") => {
+            (name, value.get("hex").and_then(|hex| Uuid::try_parse(hex.as_str()?).ok()).map(Value::Uuid))
+        }
+        Some(name @ "bytes") => (name, text.map(|text| Value::Bytes(text.into()))),
+        Some(name @ "base64") => (name, text.and_then(|text| base64::decode(text).ok()).map(Value::Bytes)),
+        _ => return Err(Error::malformed("a __type__ map names a type that kombu does not know by default")),
+    };
+    typed.ok_or_else(|| Error::malformed(format!("a __type__ map of type {name} has an ill-formed __value__")))
+}
+
+/// Python's `time` can carry an offset, which ours cannot; that one stays text, so that the offset is not lost.
+fn read_time(text: &str) -> Option<Value> {
+    let time = text.parse().ok()?;
+    Some(if text.contains(['+', '-']) { text.into() } else { Value::Time(time) })
+}

@@ -1,0 +1,219 @@
+use super::{Dialect, kombu, plain_run};
+use crate::value::{Limits, Scalar, Sink, number};
+use crate::{Error, Result};
+
+/// A [`Sink`] that writes compact JSON.
+pub struct Writer {
+    /// Every value is followed by a comma, which closing a list or map takes back.
+    out: Vec<u8>,
+    dialect: Dialect,
+    max_bytes: usize,
+    open_maps: usize,
+    /// The open maps that have one of kombu's two keys: their depth, and how many of the two they have.
+    tag_like: Vec<(usize, usize)>,
+}
+
+impl Writer {
+    /// A writer that fails once its output passes `max_bytes`.
+    pub fn new(dialect: Dialect, max_bytes: usize) -> Self {
+        Self::with_buffer(Vec::with_capacity(512), dialect, max_bytes)
+    }
+
+    /// A writer that appends to `out`.
+    pub fn with_buffer(out: Vec<u8>, dialect: Dialect, max_bytes: usize) -> Self {
+        Self { out, dialect, max_bytes, open_maps: 0, tag_like: Vec::new() }
+    }
+
+    /// Changes the dialect for the values that follow.
+    pub fn set_dialect(&mut self, dialect: Dialect) {
+        self.dialect = dialect;
+    }
+
+    /// Writes a value whose JSON text `write` appends.
+    pub fn raw(&mut self, write: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
+        write(&mut self.out);
+        self.end_value()
+    }
+
+    /// What has been written so far, with a comma after the latest value.
+    pub fn written(&self) -> &[u8] {
+        &self.out
+    }
+
+    /// The finished text.
+    pub fn finish(mut self) -> Vec<u8> {
+        self.out.pop_if(|last| *last == b',');
+        self.out
+    }
+
+    #[inline]
+    fn end_value(&mut self) -> Result<()> {
+        if self.out.len() > self.max_bytes {
+            return Err(Limits::too_large(self.max_bytes));
+        }
+        self.out.push(b',');
+        Ok(())
+    }
+
+    #[inline]
+    fn close(&mut self, bracket: u8) -> Result<()> {
+        self.out.pop_if(|last| *last == b',');
+        self.out.push(bracket);
+        self.end_value()
+    }
+
+    #[inline]
+    fn float(&mut self, float: f64) -> Result<()> {
+        let mut buffer = zmij::Buffer::new();
+        let text = match float {
+            _ if float.is_finite() => buffer.format_finite(float),
+            _ if self.dialect.is_php() => {
+                return Err(Error::input("PHP's JSON has no NaN or infinity; send null, or use an ordinary job class"));
+            }
+            f64::INFINITY => "Infinity",
+            f64::NEG_INFINITY => "-Infinity",
+            _ => "NaN",
+        };
+        if self.dialect == Dialect::PhpThroughLua && significant_digits(text) > LUA_DIGITS {
+            return Err(changed_by_lua());
+        }
+        self.out.extend_from_slice(text.as_bytes());
+        Ok(())
+    }
+
+    #[cold]
+    fn typed(&mut self, scalar: &Scalar<'_>) -> Result<()> {
+        match scalar {
+            Scalar::BigInt(_) if self.dialect.is_php() => {
+                return Err(Error::input("the integer does not fit PHP's 64 bits; send it as text"));
+            }
+            Scalar::BigInt(digits)
+                if self.dialect.is_kombu() && digits.trim_start_matches('-').len() > number::MOST_DIGITS =>
+            {
+                let most = number::MOST_DIGITS;
+                return Err(Error::input(format!("Python reads no integer of over {most} digits; send it as text")));
+            }
+            Scalar::BigInt(digits) => self.out.extend_from_slice(digits.as_bytes()),
+            Scalar::Bytes(_) if self.dialect.is_php() => {
+                return Err(Error::input("a Laravel job cannot carry bytes; send base64 text, or encrypt the job"));
+            }
+            _ if self.dialect == Dialect::Kombu => kombu::write(scalar, &mut self.out)?,
+            _ => write_string(&scalar.as_text()?.unwrap_or_default(), &mut self.out),
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn note_tag_key(&mut self) {
+        match self.tag_like.last_mut() {
+            Some((depth, keys)) if *depth == self.open_maps => *keys += 1,
+            _ => self.tag_like.push((self.open_maps, 1)),
+        }
+    }
+}
+
+/// Redis's cjson writes numbers with `%.14g`.
+const LUA_DIGITS: usize = 14;
+
+fn significant_digits(float: &str) -> usize {
+    let mantissa = float.split('e').next().unwrap_or(float);
+    mantissa.trim_matches(['-', '0', '.']).bytes().filter(u8::is_ascii_digit).count()
+}
+
+fn changed_by_lua() -> Error {
+    Error::input(
+        "Laravel's Redis scripts keep 14 digits, so a retry would change this number; \
+         an ordinary job class or an alias job keeps it",
+    )
+}
+
+impl Sink for Writer {
+    #[inline]
+    fn scalar(&mut self, scalar: Scalar<'_>) -> Result<()> {
+        match scalar {
+            Scalar::Null => self.out.extend_from_slice(b"null"),
+            Scalar::Bool(true) => self.out.extend_from_slice(b"true"),
+            Scalar::Bool(false) => self.out.extend_from_slice(b"false"),
+            Scalar::Int(int)
+                if self.dialect == Dialect::PhpThroughLua && int.unsigned_abs() >= 10u64.pow(LUA_DIGITS as u32) =>
+            {
+                return Err(changed_by_lua());
+            }
+            Scalar::Int(int) => self.out.extend_from_slice(itoa::Buffer::new().format(int).as_bytes()),
+            Scalar::Float(float) => self.float(float)?,
+            Scalar::Text(text) if text.len() > self.max_bytes => return Err(Limits::too_large(self.max_bytes)),
+            Scalar::Bytes(bytes) if bytes.len() > self.max_bytes => return Err(Limits::too_large(self.max_bytes)),
+            Scalar::Text(text) => write_string(text, &mut self.out),
+            typed => self.typed(&typed)?,
+        }
+        self.end_value()
+    }
+
+    #[inline]
+    fn begin_list(&mut self, _len: usize) -> Result<()> {
+        self.out.push(b'[');
+        Ok(())
+    }
+
+    #[inline]
+    fn end_list(&mut self) -> Result<()> {
+        self.close(b']')
+    }
+
+    #[inline]
+    fn begin_map(&mut self, _len: usize) -> Result<()> {
+        self.open_maps += 1;
+        self.out.push(b'{');
+        Ok(())
+    }
+
+    #[inline]
+    fn key(&mut self, key: &str) -> Result<()> {
+        if (key == kombu::TYPE_KEY || key == kombu::VALUE_KEY) && self.dialect.is_kombu() {
+            self.note_tag_key();
+        }
+        write_string(key, &mut self.out);
+        self.out.push(b':');
+        Ok(())
+    }
+
+    #[inline]
+    fn end_map(&mut self, len: usize) -> Result<()> {
+        if let Some((_, keys)) = self.tag_like.pop_if(|(depth, _)| *depth == self.open_maps)
+            && keys == len
+            && len > 1
+        {
+            return Err(Error::input(
+                "Celery reads a map with exactly the keys __type__ and __value__ as a typed value; \
+                 rename one, or add a third",
+            ));
+        }
+        self.open_maps -= 1;
+        self.close(b'}')
+    }
+}
+
+/// Appends `text` as a JSON string. Text outside ASCII stays UTF-8.
+#[inline]
+pub fn write_string(text: &str, out: &mut Vec<u8>) {
+    let mut rest = text.as_bytes();
+    out.reserve(rest.len() + 3);
+    out.push(b'"');
+    loop {
+        let (plain, special) = rest.split_at(plain_run(rest));
+        out.extend_from_slice(plain);
+        let Some((&byte, after)) = special.split_first() else { break };
+        match byte {
+            b'"' | b'\\' => out.extend_from_slice(&[b'\\', byte]),
+            b'\n' => out.extend_from_slice(b"\\n"),
+            b'\r' => out.extend_from_slice(b"\\r"),
+            b'\t' => out.extend_from_slice(b"\\t"),
+            _ => {
+                let low = b"0123456789abcdef"[usize::from(byte & 15)];
+                out.extend_from_slice(&[b'\\', b'u', b'0', b'0', b'0' + (byte >> 4), low]);
+            }
+        }
+        rest = after;
+    }
+    out.push(b'"');
+}

@@ -1,0 +1,20 @@
+//! The values that a task or job can carry, and their encodings.
+//!
+//! A binding lends its own data as a [`Source`]; [`copy`] checks it and streams it to a [`Sink`], with no tree in
+//! between. [`Value`] is the owned form, for small things such as options and headers.
+
+pub mod base64;
+pub mod json;
+mod limits;
+pub mod number;
+pub mod options;
+mod scalar;
+mod stream;
+pub mod time;
+mod tree;
+
+pub use limits::Limits;
+pub use scalar::Scalar;
+pub use stream::{Key, ObjectKind, Sink, Source, View, copy, fields};
+pub use tree::Value;
+pub use uuid::Uuid;

@@ -1,0 +1,221 @@
+use std::collections::HashSet;
+use std::mem::discriminant;
+
+use super::{Limits, Scalar, Value};
+use crate::{Error, Result};
+
+/// A cheap handle on a value that lives somewhere else: a Java buffer, a PHP zval, parsed JSON.
+pub trait Source<'a>: Clone {
+    /// The items of a list.
+    type Items: ExactSizeIterator<Item = Self>;
+    /// The entries of a map, in order.
+    type Entries: ExactSizeIterator<Item = (Key<'a>, Self)>;
+
+    /// Looks at the value. Fails for one that has no meaning outside its language; [`copy`] adds the path.
+    fn view(&self) -> Result<View<'a, Self>>;
+}
+
+/// One level of a [`Source`].
+pub enum View<'a, S: Source<'a>> {
+    /// A value that holds no other.
+    Scalar(Scalar<'a>),
+    /// Text that should be UTF-8, and has not been checked.
+    Utf8(&'a [u8]),
+    /// Text that should be UTF-16, and has not been checked.
+    Utf16(&'a [u16]),
+    /// A list.
+    List(S::Items),
+    /// A map.
+    Map(S::Entries),
+    /// A PHP object for a Laravel job, and the value that describes it. Plain data can never pose as one.
+    Object(ObjectKind, S),
+}
+
+/// A map key. All of them become text.
+#[derive(Clone, Copy)]
+pub enum Key<'a> {
+    /// Checked text.
+    Text(&'a str),
+    /// Text that should be UTF-8.
+    Utf8(&'a [u8]),
+    /// Text that should be UTF-16.
+    Utf16(&'a [u16]),
+    /// An integer.
+    Int(i64),
+    /// A UUID.
+    Uuid(uuid::Uuid),
+    /// Anything else, by the name of its type. It is refused.
+    Unsupported(&'a str),
+}
+
+/// The PHP objects that a Laravel job's properties can hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ObjectKind {
+    /// An enum case, described by the map `{class, case}`.
+    Enum,
+    /// An Eloquent model, described by the map `{class, id, connection?}`; a list of ids gives a collection of models.
+    Model,
+    /// An `Illuminate\Support\Collection`, described by its items: a list or a map.
+    Collection,
+}
+
+/// Takes a value in order. A map's `key` comes before each of its values.
+pub trait Sink {
+    /// Takes a value that holds no other.
+    fn scalar(&mut self, scalar: Scalar<'_>) -> Result<()>;
+    /// Starts a list of `len` items.
+    fn begin_list(&mut self, len: usize) -> Result<()>;
+    /// Ends the innermost list.
+    fn end_list(&mut self) -> Result<()>;
+    /// Starts a map of `len` entries.
+    fn begin_map(&mut self, len: usize) -> Result<()>;
+    /// Takes the key of the next value.
+    fn key(&mut self, key: &str) -> Result<()>;
+    /// Ends the innermost map, which had `len` entries.
+    fn end_map(&mut self, len: usize) -> Result<()>;
+
+    /// Takes a PHP object. Only the encoding of an object job can.
+    fn object(&mut self, _kind: ObjectKind, _description: Value) -> Result<()> {
+        Err(Error::input("a PHP enum, model or collection can only be a property of an ordinary Laravel job class"))
+    }
+}
+
+/// Streams `source` to `sink`, refusing text that is not Unicode and nesting past `max_depth`.
+/// An error carries the path of the offending value.
+pub fn copy<'a>(source: &impl Source<'a>, sink: &mut impl Sink, max_depth: usize) -> Result<()> {
+    Walk { sink, scratch: Scratch::default() }.value(source, max_depth)
+}
+
+/// Splits a description, a map with known keys, into its parts without reading them. Null counts as absent.
+pub fn fields<'a, S: Source<'a>, const N: usize>(source: &S, names: [&str; N]) -> Result<[Option<S>; N]> {
+    let View::Map(entries) = source.view()? else {
+        return Err(Error::input(format!("expected a map with the keys {}", names.join(", "))));
+    };
+    let mut found = std::array::from_fn(|_| None);
+    for (key, value) in entries {
+        let Some(index) = names.iter().position(|name| key.is(name)) else {
+            let unknown = Error::input(format!("unknown key; expected one of {}", names.join(", ")));
+            return Err(unknown.within(Scratch::default().key(key)?));
+        };
+        let is_null = matches!(value.view().map_err(|error| error.within(names[index]))?, View::Scalar(Scalar::Null));
+        found[index] = (!is_null).then_some(value);
+    }
+    Ok(found)
+}
+
+impl Key<'_> {
+    /// Whether this is the ASCII key `name`.
+    pub fn is(&self, name: &str) -> bool {
+        match self {
+            Self::Text(text) => *text == name,
+            Self::Utf8(bytes) => *bytes == name.as_bytes(),
+            Self::Utf16(units) => units.len() == name.len() && units.iter().copied().eq(name.bytes().map(u16::from)),
+            _ => false,
+        }
+    }
+}
+
+struct Walk<'s, K> {
+    sink: &'s mut K,
+    scratch: Scratch,
+}
+
+impl<K: Sink> Walk<'_, K> {
+    #[inline]
+    fn value<'a, S: Source<'a>>(&mut self, source: &S, depth_left: usize) -> Result<()> {
+        match source.view()? {
+            View::Scalar(scalar) => self.sink.scalar(scalar.checked()?),
+            View::Utf8(bytes) => self.sink.scalar(Scalar::Text(utf8(bytes)?)),
+            View::Utf16(units) => self.sink.scalar(Scalar::Text(self.scratch.utf16(units)?)),
+            _ if depth_left == 0 => Err(Limits::too_deep()),
+            View::List(items) => self.list(items, depth_left - 1),
+            View::Map(entries) => self.map(source, entries, depth_left - 1),
+            View::Object(kind, description) => self.sink.object(kind, Value::collect(&description, depth_left - 1)?),
+        }
+    }
+
+    fn list<'a, S: Source<'a>>(&mut self, items: impl ExactSizeIterator<Item = S>, depth_left: usize) -> Result<()> {
+        self.sink.begin_list(items.len())?;
+        for (index, item) in items.enumerate() {
+            self.value(&item, depth_left).map_err(|error| error.at_index(index))?;
+        }
+        self.sink.end_list()
+    }
+
+    fn map<'a, S: Source<'a>>(&mut self, map: &S, entries: S::Entries, depth_left: usize) -> Result<()> {
+        let len = entries.len();
+        self.sink.begin_map(len)?;
+        let (mut first_kind, mut mixed_keys) = (None, false);
+        for (key, value) in entries {
+            mixed_keys |= *first_kind.get_or_insert(discriminant(&key)) != discriminant(&key);
+            self.sink.key(self.scratch.key(key)?)?;
+            if let Err(error) = self.value(&value, depth_left) {
+                return Err(error.within(self.scratch.key(key)?));
+            }
+        }
+        if mixed_keys {
+            self.check_distinct_keys(map)?;
+        }
+        self.sink.end_map(len)
+    }
+
+    /// The keys `1` and `"1"` are distinct until both become text.
+    #[cold]
+    fn check_distinct_keys<'a, S: Source<'a>>(&mut self, map: &S) -> Result<()> {
+        let View::Map(entries) = map.view()? else { return Ok(()) };
+        let mut seen = HashSet::new();
+        for (key, _) in entries {
+            let key = self.scratch.key(key)?;
+            if !seen.insert(key.to_owned()) {
+                return Err(Error::input("two keys become this same text, so one value would be lost").within(key));
+            }
+        }
+        Ok(())
+    }
+}
+
+#[inline]
+fn utf8(bytes: &[u8]) -> Result<&str> {
+    simdutf8::basic::from_utf8(bytes)
+        .map_err(|_| Error::input("the text is not valid UTF-8; convert it, or send it as bytes"))
+}
+
+/// Room for text that has to be converted, reused from one value to the next.
+#[derive(Default)]
+struct Scratch(Vec<u8>);
+
+impl Scratch {
+    #[inline]
+    fn utf16(&mut self, units: &[u16]) -> Result<&str> {
+        if self.0.len() < units.len() * 3 {
+            self.0 = vec![0; (units.len() * 3).next_power_of_two().max(256)];
+        }
+        let len = encoding_rs::mem::convert_utf16_to_utf8(units, &mut self.0);
+        // Only ASCII keeps its length, and ASCII has no surrogates.
+        if len != units.len() && encoding_rs::mem::utf16_valid_up_to(units) != units.len() {
+            return Err(Error::input("the text has half of a surrogate pair; it may have been cut inside an emoji"));
+        }
+        // SAFETY: `convert_utf16_to_utf8` wrote `len` bytes of UTF-8.
+        Ok(unsafe { std::str::from_utf8_unchecked(&self.0[..len]) })
+    }
+
+    #[inline]
+    fn key<'k>(&'k mut self, key: Key<'k>) -> Result<&'k str> {
+        match key {
+            Key::Text(text) => Ok(text),
+            Key::Utf8(bytes) => utf8(bytes),
+            Key::Utf16(units) => self.utf16(units),
+            Key::Int(int) => self.keep(itoa::Buffer::new().format(int)),
+            Key::Uuid(uuid) => self.keep(&uuid.to_string()),
+            Key::Unsupported(name) => {
+                Err(Error::input(format!("a map key must be text, an integer, a UUID or an enum, not {name}")))
+            }
+        }
+    }
+
+    fn keep(&mut self, text: &str) -> Result<&str> {
+        self.0.resize(self.0.len().max(text.len()), 0);
+        self.0[..text.len()].copy_from_slice(text.as_bytes());
+        utf8(&self.0[..text.len()])
+    }
+}
