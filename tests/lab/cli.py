@@ -1,5 +1,6 @@
 """The commands of `tests/lab/lab`. docs/testing.md describes them."""
 
+import json
 import os
 import shlex
 import signal
@@ -8,11 +9,13 @@ import sys
 from argparse import REMAINDER, ArgumentParser, Namespace
 from collections.abc import Callable
 from contextlib import closing
+from pathlib import Path
 
-from lab import ROOT, LabError, brokers, celery
+from lab import ROOT, LabError, brokers, celery, laravel, php
 from lab.components import COMPONENTS, install
 from lab.process import become
 
+Action = Callable[[Namespace], int | None]
 BROKER_ACTIONS = ("stop", "kill", "start", "restart", "pause", "resume")
 
 
@@ -82,18 +85,46 @@ def python(args: Namespace) -> None:
     become([celery.python(args.version), *args.arguments], _python_path())
 
 
+def run_php(args: Namespace) -> None:
+    """Become a PHP, which can `require 'PhpAmqpLib/autoload.php'` after --libraries."""
+    command = php.command(args.version, crossqueue=args.crossqueue)
+    if args.libraries:
+        command += ["-d", f"include_path={laravel.libraries(args.libraries)}"]
+    become([*command, *args.arguments], {})
+
+
+def print_extension(args: Namespace) -> None:
+    """Build our PHP extension, and print its path."""
+    print(php.extension(args.version, release=args.release))
+
+
+def artisan(args: Namespace) -> None:
+    """Become artisan in the example app, with the test classes added."""
+    app = laravel.App(
+        version=args.version,
+        state=args.state.resolve(),
+        redis=args.redis,
+        prefix=args.prefix,
+        config=args.config,
+        crossqueue=args.crossqueue,
+        classes=[folder.resolve() for folder in args.classes],
+    )
+    become([*app.artisan(), *args.arguments], app.environment())
+
+
 def _python_path() -> dict[str, str]:
     folders = [str(celery.APP_FOLDER), str(ROOT / "tests"), os.environ.get("PYTHONPATH")]
     return {"PYTHONPATH": os.pathsep.join(filter(None, folders))}
 
 
 def _parser() -> ArgumentParser:
-    parser = ArgumentParser(prog="lab", description="Real brokers and workers for tests.")
+    parser = ArgumentParser(prog="lab", description="Real brokers and workers.", allow_abbrev=False)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, action: Callable[[Namespace], int | None]) -> ArgumentParser:
+    def command(name: str, action: Action, *, forwards: bool = False) -> ArgumentParser:
+        """A command that `forwards` hands the arguments it does not know to its program."""
         sub = commands.add_parser(name, help=action.__doc__, allow_abbrev=False)
-        sub.set_defaults(action=action)
+        sub.set_defaults(action=action, forwards=forwards)
         return sub
 
     sub = command("install", install_components)
@@ -126,6 +157,24 @@ def _parser() -> ArgumentParser:
     sub = command("python", python)
     sub.add_argument("version", choices=celery.VERSIONS)
     sub.add_argument("arguments", nargs=REMAINDER)
+
+    sub = command("extension", print_extension)
+    sub.add_argument("version", choices=php.VERSIONS)
+    sub.add_argument("--release", action="store_true")
+
+    sub = command("php", run_php, forwards=True)
+    sub.add_argument("version", choices=php.VERSIONS)
+    sub.add_argument("--crossqueue", action="store_true", help="load our extension")
+    sub.add_argument("--libraries", choices=laravel.VERSIONS, help="set the include path")
+
+    sub = command("artisan", artisan, forwards=True)
+    sub.add_argument("version", choices=laravel.VERSIONS)
+    sub.add_argument("--state", required=True, type=Path, metavar="FOLDER")
+    sub.add_argument("--redis", default=os.environ.get("LAB_REDIS_URL", ""), metavar="URL")
+    sub.add_argument("--prefix", default=laravel.DEFAULT_PREFIX, help="of Redis keys")
+    sub.add_argument("--config", type=json.loads, default={}, metavar="JSON", help="dotted keys")
+    sub.add_argument("--crossqueue", action="store_true", help="load our extension and package")
+    sub.add_argument("--classes", action="append", type=Path, default=[], metavar="FOLDER")
     return parser
 
 
@@ -141,7 +190,12 @@ def main() -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
-        args = _parser().parse_args()
+        parser = _parser()
+        args, unknown = parser.parse_known_args()
+        if args.forwards:
+            args.arguments = unknown
+        elif unknown:
+            parser.error(f"unrecognized arguments: {' '.join(unknown)}")
         return args.action(args) or 0
     except (LabError, FileNotFoundError) as error:
         print(f"lab: {error}", file=sys.stderr)

@@ -14,10 +14,10 @@ from lab import HOME, LabError
 
 
 @contextmanager
-def locked(name: str) -> Iterator[None]:
-    """Excludes every other lab process that asks for the same name."""
-    (HOME / "locks").mkdir(parents=True, exist_ok=True)
-    with (HOME / "locks" / name).open("w") as file:
+def locked(name: str, folder: Path = HOME / "locks") -> Iterator[None]:
+    """Excludes every other lab process that asks for the same name in the same folder."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / f"{name}.lock").open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
 
