@@ -1,0 +1,66 @@
+# Every target installs what it lacks. docs/testing.md describes the lab.
+LAB := $(CURDIR)/tests/lab/lab
+PYTHON := $(LAB) python 5.7
+MAGO = MAGO_LOG=info "$$($(LAB) path mago)/bin/mago"
+MAVEN := mvn --batch-mode --no-transfer-progress --file bindings-java/pom.xml
+
+.PHONY: demo test test-rust test-java test-python lint lint-rust lint-java lint-python lint-php \
+	format bench dist toolchains
+.NOTPARALLEL:
+
+demo: toolchains
+	@$(LAB) install redis celery5.7 php8.2 laravel10
+	@$(LAB) run --brokers redis -- examples/demo.sh
+
+# The brokers boot once here, and each language's tests find them in the environment.
+test: toolchains
+	$(LAB) install celery5.7 celery5.3 php8.2 php8.5 laravel8 laravel10 laravel13 lumen
+	$(LAB) run -- $(MAKE) test-rust test-java test-python
+
+test-rust: toolchains
+	$(LAB) install php-dev
+	$(LAB) run -- cargo test --workspace --locked
+
+test-java: toolchains
+	$(LAB) run -- $(MAVEN) verify
+
+test-python:
+	$(LAB) run -- $(PYTHON) -m pytest
+
+lint: lint-python lint-php lint-rust lint-java
+
+lint-rust: toolchains
+	$(LAB) install php-dev
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+
+lint-java: toolchains
+	$(MAVEN) spotless:check test-compile
+
+lint-python:
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m mypy
+
+# The analyzer reads the framework's source, to know its types.
+lint-php:
+	$(MAGO) format --check
+	$(MAGO) lint --minimum-fail-level=note
+	mkdir -p target && ln -sfn "$$($(LAB) path laravel13)/usr/share/php" target/php-libraries
+	$(MAGO) analyze --minimum-fail-level=note
+
+format: toolchains
+	$(PYTHON) -m ruff check --select I --fix
+	$(PYTHON) -m ruff format
+	$(MAGO) format
+	cargo fmt --all
+	$(MAVEN) spotless:apply
+
+bench: toolchains
+	$(LAB) run -- tests/bench/run
+
+dist: toolchains
+	mkdir -p dist
+
+toolchains:
+	@$(LAB) install toolchains
