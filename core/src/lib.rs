@@ -3,6 +3,10 @@
 //! The codecs are pure: they take a description, a time and ids, and return an error or a [`message::Plan`].
 //! The `client` feature adds the connections that run plans.
 
+#[cfg(feature = "client")]
+pub mod broker;
+#[cfg(feature = "client")]
+pub mod client;
 mod error;
 pub mod message;
 pub mod value;

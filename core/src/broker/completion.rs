@@ -1,0 +1,138 @@
+//! How an operation reports its end, and how a caller waits for that.
+
+use std::future::Future;
+use std::pin::Pin;
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+
+use super::runtime::lock;
+use crate::{Error, ErrorKind, Outcome, Result, catch_panic};
+
+/// Takes the result of one operation, exactly once, on any thread.
+///
+/// Dropped unfinished, it reports an [`ErrorKind::Internal`] error with an unknown outcome, so that no caller hangs.
+pub struct Completion<T>(Option<Box<dyn FnOnce(Result<T>) + Send>>);
+
+impl<T> Completion<T> {
+    /// `callback` usually runs on the I/O thread, so it must not block.
+    pub fn new(callback: impl FnOnce(Result<T>) + Send + 'static) -> Self {
+        Self(Some(Box::new(callback)))
+    }
+
+    /// A completion for a result that nobody waits for.
+    pub fn ignored() -> Self {
+        Self(None)
+    }
+
+    /// Reports the result. A panic in the callback goes no further.
+    pub fn complete(mut self, result: Result<T>) {
+        self.call(result);
+    }
+
+    fn call(&mut self, result: Result<T>) {
+        let Some(callback) = self.0.take() else { return };
+        let called = catch_panic(|| {
+            callback(result);
+            Ok(())
+        });
+        if let Err(error) = called {
+            log::error!("a completion callback failed: {error}");
+        }
+    }
+}
+
+impl<T: Send + 'static> Completion<T> {
+    /// A completion, and the means to wait for it.
+    pub fn pair() -> (Self, Pending<T>) {
+        let slot = Arc::new(Mutex::new(Slot { result: None, waker: None }));
+        let pending = Pending(slot.clone());
+        let completion = Self::new(move |result| {
+            let mut slot = lock(&slot);
+            slot.result = Some(result);
+            let waker = slot.waker.take();
+            drop(slot);
+            waker.into_iter().for_each(Waker::wake);
+        });
+        (completion, pending)
+    }
+
+    /// A completion that passes its success through `convert` to this one, and its failure as it is.
+    pub fn adapt<U>(self, convert: impl FnOnce(U) -> Result<T> + Send + 'static) -> Completion<U> {
+        Completion::new(move |result| self.complete(result.and_then(convert)))
+    }
+}
+
+impl<T> Drop for Completion<T> {
+    fn drop(&mut self) {
+        if self.0.is_some() {
+            self.call(Err(abandoned()));
+        }
+    }
+}
+
+pub(super) fn abandoned() -> Error {
+    Error::new(ErrorKind::Internal, "the operation was cut short by a shutdown or an internal error in Crossqueue")
+        .with_outcome(Outcome::Unknown)
+}
+
+struct Slot<T> {
+    result: Option<Result<T>>,
+    waker: Option<Waker>,
+}
+
+/// The result of a [`Completion::pair`], to await or to block on. It is given once.
+///
+/// Never block on it inside a completion callback, which would stall the thread that is to complete it.
+pub struct Pending<T>(Arc<Mutex<Slot<T>>>);
+
+impl<T> Pending<T> {
+    /// Blocks until the operation ends, which it does by its deadline.
+    pub fn wait(self) -> Result<T> {
+        loop {
+            match self.take_for_this_thread() {
+                Some(result) => return result,
+                None => thread::park(),
+            }
+        }
+    }
+
+    /// Blocks for at most `time`. After `None` the operation goes on, and can be waited for again.
+    pub fn wait_for(&self, time: Duration) -> Option<Result<T>> {
+        let start = Instant::now();
+        loop {
+            if let Some(result) = self.take_for_this_thread() {
+                return Some(result);
+            }
+            thread::park_timeout(time.checked_sub(start.elapsed())?);
+        }
+    }
+
+    fn take_for_this_thread(&self) -> Option<Result<T>> {
+        self.take(|| Arc::new(Unpark(thread::current())).into())
+    }
+
+    fn take(&self, waker: impl FnOnce() -> Waker) -> Option<Result<T>> {
+        let mut slot = lock(&self.0);
+        let result = slot.result.take();
+        slot.waker = result.is_none().then(waker);
+        result
+    }
+}
+
+impl<T> Future for Pending<T> {
+    type Output = Result<T>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<T>> {
+        self.take(|| context.waker().clone()).map_or(Poll::Pending, Poll::Ready)
+    }
+}
+
+struct Unpark(Thread);
+
+impl Wake for Unpark {
+    fn wake(self: Arc<Self>) {
+        self.0.unpark();
+    }
+}

@@ -1,0 +1,186 @@
+//! The one I/O thread of the process. It starts on first use, and again in a forked child.
+
+use std::future::Future;
+use std::marker::PhantomData;
+use std::panic::AssertUnwindSafe;
+use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+use std::{process, ptr};
+
+use futures_util::FutureExt;
+use tokio::runtime::{Builder, Handle};
+use tokio::sync::oneshot;
+
+use super::Completion;
+use crate::{Error, ErrorKind, Result};
+
+/// No lock guards this, since a fork could copy one that is held. What it points to is never freed.
+static CURRENT: AtomicPtr<Runtime> = AtomicPtr::new(ptr::null_mut());
+
+struct Runtime {
+    process_id: u32,
+    handle: Handle,
+    thread: Mutex<Option<(oneshot::Sender<()>, JoinHandle<()>)>>,
+}
+
+impl Runtime {
+    /// What `CURRENT` holds, and the runtime there if it is this process's own.
+    fn load() -> (*mut Self, Option<&'static Self>) {
+        let seen = CURRENT.load(Ordering::Acquire);
+        // SAFETY: `CURRENT` is null or comes from a leaked box.
+        (seen, unsafe { seen.as_ref() }.filter(|runtime| runtime.process_id == process::id()))
+    }
+
+    fn current() -> Result<&'static Self> {
+        loop {
+            let seen = match Self::load() {
+                (_, Some(runtime)) => return Ok(runtime),
+                (seen, None) => seen,
+            };
+            let started: &Self = Box::leak(Box::new(Self::start().map_err(|error| {
+                Error::new(ErrorKind::Internal, format!("cannot start Crossqueue's I/O thread: {error}"))
+            })?));
+            let pointer = ptr::from_ref(started).cast_mut();
+            if CURRENT.compare_exchange(seen, pointer, Ordering::AcqRel, Ordering::Acquire).is_err() {
+                started.stop();
+            }
+        }
+    }
+
+    fn start() -> std::io::Result<Self> {
+        /// How long a shutdown waits for a name lookup, which cannot be cancelled.
+        const LOOKUP_GRACE: Duration = Duration::from_secs(2);
+        let runtime = Builder::new_current_thread().enable_all().thread_name("crossqueue-dns").build()?;
+        let handle = runtime.handle().clone();
+        let (stop, stopped) = oneshot::channel();
+        let thread = with_signals_blocked(|| {
+            thread::Builder::new().name("crossqueue-io".into()).spawn(move || {
+                _ = runtime.block_on(stopped);
+                runtime.shutdown_timeout(LOOKUP_GRACE);
+            })
+        })?;
+        Ok(Self { process_id: process::id(), handle, thread: Mutex::new(Some((stop, thread))) })
+    }
+
+    fn stop(&self) {
+        let Some((stop, thread)) = lock(&self.thread).take() else { return };
+        drop(stop);
+        if thread.thread().id() != thread::current().id() {
+            _ = thread.join();
+        }
+    }
+}
+
+/// A new thread inherits the mask, so the host's signals, such as PHP's job timeout, never land on ours.
+#[cfg(unix)]
+fn with_signals_blocked<T>(spawn: impl FnOnce() -> T) -> T {
+    // SAFETY: a zeroed `sigset_t` is valid, and each pointer is to a live local.
+    unsafe {
+        let (mut blocked, mut before) = (std::mem::zeroed(), std::mem::zeroed());
+        libc::sigfillset(&mut blocked);
+        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL] {
+            libc::sigdelset(&mut blocked, fault);
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
+        let spawned = spawn();
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
+        spawned
+    }
+}
+
+#[cfg(not(unix))]
+fn with_signals_blocked<T>(spawn: impl FnOnce() -> T) -> T {
+    spawn()
+}
+
+/// Runs `task` on the I/O thread. If it panics or cannot start, it is dropped, which fails the completions it holds.
+pub fn spawn(task: impl Future<Output = ()> + Send + 'static) {
+    match Runtime::current() {
+        Ok(runtime) => drop(runtime.handle.spawn(async {
+            if AssertUnwindSafe(task).catch_unwind().await.is_err() {
+                log::error!("a background task of Crossqueue panicked");
+            }
+        })),
+        Err(error) => log::error!("{error}"),
+    }
+}
+
+/// Runs `task` on the I/O thread and reports its result to `done`.
+pub fn complete<T: Send + 'static>(done: Completion<T>, task: impl Future<Output = Result<T>> + Send + 'static) {
+    spawn(async { done.complete(task.await) });
+}
+
+/// Stops this process's I/O thread and waits for it, for a host that unloads the library.
+///
+/// Operations still under way fail, so close the clients first. A later call into the library starts a new thread.
+pub fn shutdown() {
+    if let (seen, Some(runtime)) = Runtime::load()
+        && CURRENT.compare_exchange(seen, ptr::null_mut(), Ordering::AcqRel, Ordering::Acquire).is_ok()
+    {
+        runtime.stop();
+    }
+}
+
+/// Locks a mutex whose data stays usable after a panic.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// State that is tied to the I/O thread. It is built on first use, and afresh after a fork or a [`shutdown`].
+///
+/// A forked child leaks the parent's state, since dropping it would wake the parent's thread or write to its sockets.
+pub struct PerProcess<T>(AtomicPtr<Node<T>>, PhantomData<T>);
+
+struct Node<T> {
+    runtime: &'static Runtime,
+    value: T,
+    /// The state that this one replaced, which may still be borrowed.
+    older: *mut Node<T>,
+}
+
+impl<T> Default for PerProcess<T> {
+    fn default() -> Self {
+        Self(AtomicPtr::default(), PhantomData)
+    }
+}
+
+impl<T: Send + Sync> PerProcess<T> {
+    /// The state, if this process has built it.
+    pub fn get(&self) -> Option<&T> {
+        Self::if_built_on(Runtime::load().1?, self.0.load(Ordering::Acquire)).map(|node| &node.value)
+    }
+
+    /// The state, from `build` if need be. When threads race, several may build and all but one result is dropped.
+    pub fn get_or_init(&self, build: impl Fn() -> T) -> Result<&T> {
+        loop {
+            let (runtime, older) = (Runtime::current()?, self.0.load(Ordering::Acquire));
+            if let Some(node) = Self::if_built_on(runtime, older) {
+                return Ok(&node.value);
+            }
+            let node = Box::into_raw(Box::new(Node { runtime, value: build(), older }));
+            if self.0.compare_exchange(older, node, Ordering::AcqRel, Ordering::Acquire).is_err() {
+                // SAFETY: the box was never shared.
+                drop(unsafe { Box::from_raw(node) });
+            }
+        }
+    }
+
+    fn if_built_on<'a>(runtime: &Runtime, node: *mut Node<T>) -> Option<&'a Node<T>> {
+        // SAFETY: callers pass what their own pointer held, and nodes are freed only when that is dropped.
+        unsafe { node.as_ref() }.filter(|node| ptr::eq(node.runtime, runtime))
+    }
+}
+
+impl<T> Drop for PerProcess<T> {
+    fn drop(&mut self) {
+        let mut next = *self.0.get_mut();
+        // SAFETY: each node comes from a box, is linked once, and can no longer be borrowed.
+        unsafe {
+            while !next.is_null() && (*next).runtime.process_id == process::id() {
+                next = Box::from_raw(next).older;
+            }
+        }
+    }
+}
