@@ -5,6 +5,7 @@
 
 #[cfg(feature = "client")]
 pub mod broker;
+pub mod celery;
 #[cfg(feature = "client")]
 pub mod client;
 mod error;

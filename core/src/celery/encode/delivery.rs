@@ -1,0 +1,190 @@
+//! How a task reaches its queue on each kind of broker.
+
+use std::time::Duration;
+
+use super::protocol::Content;
+use super::task::{Task, TaskOptions};
+use super::{Encoding, kombu};
+use crate::celery::{CONTENT_TYPE, DottedNames};
+use crate::message::{
+    Declaration, End, Message, Properties, Property, Publish, Push, Step, Transport, check_name, table,
+};
+use crate::value::Source;
+use crate::{Error, Result};
+
+const PERSISTENT: u64 = 2;
+
+impl<'e> Encoding<'e> {
+    pub(super) fn send<'a, S: Source<'a>>(&mut self, task: Task<S>) -> Result<()> {
+        let sent = self.content(&task).and_then(|content| match self.encoder.transport {
+            Transport::RabbitMq => self.publish(&task, content),
+            Transport::Redis => self.push(&task, &content),
+            Transport::ServiceBus => self.enqueue(&task, &content),
+        });
+        sent.map_err(|error| task.locate(error))
+    }
+
+    /// The properties that the user gave, and where the result goes.
+    pub(super) fn given_properties<'p>(&self, options: &TaskOptions) -> Properties<'p>
+    where
+        'e: 'p,
+    {
+        let mut properties: Properties<'p> = options.properties.as_deref().cloned().unwrap_or_default();
+        let wants_reply = options.id.is_some() && !properties.has(Property::ReplyTo);
+        if let Some(queue) = self.encoder.reply_to().filter(|_| wants_reply) {
+            properties.set_text(Property::ReplyTo, queue.as_bytes());
+        }
+        properties
+    }
+
+    fn properties<'p>(&self, options: &TaskOptions, id: &'p str) -> Properties<'p>
+    where
+        'e: 'p,
+    {
+        let mut properties = self.given_properties(options);
+        properties.set_text(Property::ContentType, CONTENT_TYPE.as_bytes());
+        properties.set_text(Property::ContentEncoding, &b"utf-8"[..]);
+        properties.set_number(Property::Priority, options.priority.unwrap_or(0).into());
+        if !properties.has(Property::DeliveryMode) {
+            properties.set_number(Property::DeliveryMode, PERSISTENT);
+        }
+        if !properties.has(Property::CorrelationId) {
+            properties.set_text(Property::CorrelationId, id.as_bytes());
+        }
+        properties
+    }
+
+    /// A worker sends a later step straight to its queue, where the next worker holds it until it is due.
+    pub(super) fn check_later_step(&self, options: &TaskOptions) -> Result<()> {
+        match self.encoder.transport {
+            Transport::RabbitMq => check_name(options.queue()).map_err(|error| error.within("queue"))?,
+            Transport::Redis => check_has_queue(options)?,
+            Transport::ServiceBus => self.entity(options).map(drop)?,
+        }
+        self.check_hold(options)
+    }
+
+    fn check_hold(&self, options: &TaskOptions) -> Result<()> {
+        let longest = self.encoder.settings.longest_hold(self.encoder.transport);
+        if options.wait(self.context.now()) < longest {
+            return Ok(());
+        }
+        let (theirs, ours) = match self.encoder.transport {
+            Transport::RabbitMq => ("RabbitMQ's consumer_timeout", "consumerTimeout"),
+            Transport::Redis => ("the workers' visibility_timeout", "visibilityTimeout"),
+            Transport::ServiceBus => ("the workers' max_lock_renewal_duration", "visibilityTimeout"),
+        };
+        let seconds = longest.as_secs_f64();
+        let why = format!(
+            "a task that a worker holds for {seconds} s or more is delivered again and can run twice; \
+             raise {theirs} and set {ours} to match"
+        );
+        Err(Error::input(why).within(if options.eta.is_some() { "eta" } else { "countdown" }))
+    }
+
+    fn publish<S>(&mut self, task: &Task<S>, content: Content) -> Result<()> {
+        let (options, now) = (&task.options, self.context.now());
+        let exchange = options.exchange.as_deref().unwrap_or_default();
+        let routing_key = options.routing_key.as_deref().filter(|_| !exchange.is_empty()).unwrap_or(options.queue());
+        if let Some(queue) = &options.queue {
+            self.declare(self.encoder.settings.queue_settings.declaration(queue).map_err(|e| e.within("queue"))?);
+        }
+        let mut headers = table::Writer::with_buffer(Vec::with_capacity(512));
+        self.write_headers(&mut headers, task, &content)?;
+        let mut properties = self.properties(options, &content.id);
+
+        let delay = self.coarse_delay(options.wait(now));
+        let delay_queue = (!delay.is_zero()).then(|| {
+            let separator = if exchange.is_empty() { "" } else { "." };
+            format!("{exchange}{separator}{routing_key}.delay.{}", delay.as_millis())
+        });
+        // In a delay queue, expiry would forward the message early. Past it, the worker reports the task as revoked.
+        let lifetime = content.expires.filter(|_| delay.is_zero()).map(|expires| expires.since(now).as_millis());
+        if let Some(millis) = lifetime.filter(|millis| (1..=Properties::LONGEST_EXPIRATION.into()).contains(millis)) {
+            properties.set_text(Property::Expiration, millis.to_string().into_bytes());
+        }
+        self.encoder.limits.check_message(content.body.len())?;
+        let message = Message::new(content.body, &properties, &headers.finish())?;
+        let publish = match delay_queue {
+            Some(queue) => {
+                let declaration = Declaration::delay_queue(queue.clone(), exchange, routing_key, delay);
+                self.declare(declaration.map_err(|error| error.within("eta"))?);
+                Publish::new("", &queue, message)?
+            }
+            None => Publish::new(exchange, routing_key, message)?,
+        };
+        self.sends.push(Step::Publish(publish));
+        Ok(())
+    }
+
+    /// The part of `wait` to spend on the broker. Coarse steps keep the delay queues few; the worker holds the task
+    /// for the rest, which leaves it most of the consumer timeout to run in.
+    fn coarse_delay(&self, wait: Duration) -> Duration {
+        let step = (self.encoder.settings.consumer_timeout.0.as_secs() / 6).max(1);
+        Duration::from_secs(wait.as_secs() / step * step)
+    }
+
+    /// The members of a large group mostly share a queue, and one declaration serves a run of them.
+    fn declare(&mut self, declaration: Declaration) {
+        if self.declared.as_ref() != Some(&declaration) {
+            self.declared = (!self.sends.is_empty()).then(|| declaration.clone());
+            self.sends.push(Step::Declare(declaration));
+        }
+    }
+
+    fn envelope<S>(&mut self, task: &Task<S>, content: &Content) -> Result<Vec<u8>> {
+        let delivery_tag = self.context.id();
+        let write_headers = |out: &mut crate::value::json::Writer| {
+            out.set_dialect(self.encoder.value_dialect());
+            self.write_headers(out, task, content)
+        };
+        let properties = self.properties(&task.options, &content.id);
+        let route = ("", task.options.queue());
+        kombu::envelope(&content.body, write_headers, &properties, route, &delivery_tag, &self.encoder.limits)
+    }
+
+    fn push<S>(&mut self, task: &Task<S>, content: &Content) -> Result<()> {
+        check_has_queue(&task.options)?;
+        self.check_hold(&task.options)?;
+        let key = self.encoder.settings.list_key(task.options.queue(), task.options.priority.unwrap_or(0));
+        let body = self.envelope(task, content)?.into();
+        self.sends.push(Step::Push(Push { key, end: End::Left, notify: None, body }));
+        Ok(())
+    }
+
+    fn enqueue<S>(&mut self, task: &Task<S>, content: &Content) -> Result<()> {
+        const LONGEST_MESSAGE_ID: usize = 128;
+        if content.id.encode_utf16().count() > LONGEST_MESSAGE_ID {
+            return Err(Error::input(format!("Service Bus allows {LONGEST_MESSAGE_ID} characters")).within("id"));
+        }
+        let scheduled_at = content.eta.filter(|eta| !eta.since(self.context.now()).is_zero());
+        let (entity, body) = (self.entity(&task.options)?, self.envelope(task, content)?.into());
+        self.sends.push(Step::Enqueue { entity, message_id: content.id.clone(), scheduled_at, body });
+        Ok(())
+    }
+
+    /// The Service Bus queue that kombu uses for a Celery queue.
+    fn entity(&self, options: &TaskOptions) -> Result<String> {
+        check_has_queue(options)?;
+        let settings = &self.encoder.settings;
+        let spell = |character: char| match (character, settings.dotted_queue_names) {
+            ('.', Some(DottedNames::Keep)) => Ok('.'),
+            ('.', Some(DottedNames::Dash)) | ('-', _) => Ok('-'),
+            ('.', None) => Err(Error::configuration(
+                "kombu 5.7 keeps a dot in a Service Bus queue's name, and earlier versions make it a dash; \
+                 set dottedQueueNames to keep or dash, to match the workers",
+            )
+            .within("queue")),
+            _ if character.is_ascii_punctuation() => Ok('_'),
+            _ => Ok(character),
+        };
+        settings.queue_name_prefix.chars().chain(options.queue().chars()).map(spell).collect()
+    }
+}
+
+fn check_has_queue(options: &TaskOptions) -> Result<()> {
+    match options.queue {
+        Some(_) => Ok(()),
+        None => Err(Error::input("only RabbitMQ routes through exchanges; name the queue too").within("exchange")),
+    }
+}
