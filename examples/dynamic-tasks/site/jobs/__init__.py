@@ -1,0 +1,1 @@
+"""Functions that callers may run by name."""
