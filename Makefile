@@ -2,10 +2,11 @@
 LAB := $(CURDIR)/tests/lab/lab
 PYTHON := $(LAB) python 5.7
 MAGO = MAGO_LOG=info "$$($(LAB) path mago)/bin/mago"
+BIOME = "$$($(LAB) path biome)/node_modules/.bin/biome" check --indent-style=space --line-width=100 tests/servicebus/stand-in
 MAVEN := mvn --batch-mode --no-transfer-progress --file bindings-java/pom.xml
 
 .PHONY: demo test test-rust test-java test-python lint lint-rust lint-java lint-python lint-php \
-	format bench dist toolchains
+	lint-js format bench dist toolchains
 .NOTPARALLEL:
 
 demo: toolchains
@@ -27,7 +28,7 @@ test-java: toolchains
 test-python:
 	$(LAB) run -- $(PYTHON) -m pytest
 
-lint: lint-python lint-php lint-rust lint-java
+lint: lint-js lint-python lint-php lint-rust lint-java
 
 lint-rust: toolchains
 	$(LAB) install php-dev
@@ -36,6 +37,9 @@ lint-rust: toolchains
 
 lint-java: toolchains
 	$(MAVEN) spotless:check test-compile
+
+lint-js:
+	$(BIOME) --error-on-warnings
 
 lint-python:
 	$(PYTHON) -m ruff format --check
@@ -53,6 +57,7 @@ format: toolchains
 	$(PYTHON) -m ruff check --select I --fix
 	$(PYTHON) -m ruff format
 	$(MAGO) format
+	$(BIOME) --write
 	cargo fmt --all
 	$(MAVEN) spotless:apply
 

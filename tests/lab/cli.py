@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from lab import ROOT, LabError, brokers, celery, laravel, php
+from lab import ROOT, LabError, brokers, celery, laravel, php, servicebus
 from lab.components import COMPONENTS, install
 from lab.process import become
 
@@ -33,11 +33,22 @@ def print_path(args: Namespace) -> None:
 def run(args: Namespace) -> int:
     """Run a command with brokers, named in LAB_* variables."""
     with brokers.shared(args.brokers) as variables:
-        command = subprocess.Popen(args.command, env={**os.environ, **variables})
-        try:
-            status = command.wait()
-        finally:
-            command.terminate()
+        return _run_to_end(args.command, variables)
+
+
+def run_with_servicebus(args: Namespace) -> int:
+    """Run a command with the Service Bus stand-in and Redis, cut off from every network."""
+    servicebus.isolate()
+    with servicebus.serving() as variables:
+        return _run_to_end(args.command, variables)
+
+
+def _run_to_end(arguments: list[str], variables: dict[str, str]) -> int:
+    command = subprocess.Popen(arguments, env={**os.environ, **variables})
+    try:
+        status = command.wait()
+    finally:
+        command.terminate()
     return status if status >= 0 else 128 - status
 
 
@@ -135,6 +146,9 @@ def _parser() -> ArgumentParser:
     running.add_argument("command", nargs="+", help="put -- before it")
     for sub in (running, command("serve", serve)):
         sub.add_argument("--brokers", type=_broker_kinds, default=brokers.KINDS, metavar="A,B")
+
+    sub = command("servicebus", run_with_servicebus)
+    sub.add_argument("command", nargs="+", help="put -- before it")
 
     sub = command("broker", private_broker)
     sub.add_argument("kind", choices=brokers.KINDS)

@@ -1,8 +1,10 @@
 """Everything that `lab install` knows, and where each thing comes from."""
 
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from lab.debian import Packages, PhpLibraries
 from lab.process import capture
@@ -42,13 +44,38 @@ class Virtualenv(Recipe):
     pins: tuple[str, ...]
 
     @classmethod
-    def pinned(cls, name: str) -> "Virtualenv":
+    def pinned(cls, name: str) -> Self:
         lines = (Path(__file__).parent / f"requirements/{name}.txt").read_text().splitlines()
         return cls(name, tuple(line for line in lines if line and not line.startswith("#")))
 
     def build(self, folder: Path) -> None:
         capture([sys.executable, "-m", "venv", folder])
         capture([folder / "bin/pip", "install", *self.pins])
+
+
+@dataclass(frozen=True)
+class AzureSdk(Virtualenv):
+    """Azure's Python SDK as a folder for PYTHONPATH, and a store for Java. Both trust the lab."""
+
+    def build(self, folder: Path) -> None:
+        pip = install("celery5.7") / "bin/pip"
+        capture([pip, "install", "--no-deps", "--target", folder, *self.pins])
+        authority = install("certificates") / "ca.pem"
+        shutil.copy(authority, folder / "certifi/cacert.pem")
+        store = ["-keystore", f"{folder}/trusted.jks", "-storetype", "JKS", "-storepass", "unused"]
+        capture(["keytool", "-importcert", "-noprompt", "-file", authority, *store])
+
+
+@dataclass(frozen=True)
+class Npm(Recipe):
+    """Node.js packages, in `node_modules`."""
+
+    pins: tuple[str, ...]
+
+    def build(self, folder: Path) -> None:
+        require("npm", "install Node.js 18 or later, such as Debian's nodejs and npm")
+        options = ["--ignore-scripts", "--no-audit", "--no-fund"]
+        capture(["npm", "install", "--prefix", folder, *options, *self.pins])
 
 
 @dataclass(frozen=True)
@@ -97,6 +124,9 @@ _RECIPES = (
         "bookworm",
         ("php-laravel-lumen-framework", "php-illuminate-redis", "php-predis", "php-amqplib"),
     ),
+    AzureSdk.pinned("servicebus"),
+    Npm("rhea", ("rhea@3.0.5", "debug@4.4.3", "ms@2.1.3")),
+    Npm("biome", ("@biomejs/biome@2.6.12",)),
     Crate("mago", "1.29.0"),
 )
 COMPONENTS = {recipe.name: recipe for recipe in _RECIPES}
