@@ -18,7 +18,9 @@ for function in call("dynamic.list")["functions"]:
 
 print("run:", call("dynamic.run", function="jobs.prices.with_tax", args=[1000]))
 
-series = call("dynamic.repeat", name="prices", function="jobs.prices:with_tax", every=0.5, args=[50])
+series = call(
+    "dynamic.repeat", name="prices", function="jobs.prices:with_tax", every=0.5, args=[50]
+)
 for number in (1, 2):
     print(f"run {number}:", app.AsyncResult(f"{series['run_prefix']}{number}").get(timeout=60))
 print("series:", app.AsyncResult("series:prices").state)

@@ -20,7 +20,9 @@ def on_every_child(site, function):
 
 
 def reporting(expression, imports=""):
-    return f"import os, time\n{imports}\ndef f(): time.sleep(0.02); return os.getpid(), {expression}"
+    return (
+        f"import os, time\n{imports}\ndef f(): time.sleep(0.02); return os.getpid(), {expression}"
+    )
 
 
 def test_a_new_module_runs_under_both_spellings(site, name):

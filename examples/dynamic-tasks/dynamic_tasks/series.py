@@ -44,7 +44,9 @@ class Record:
 
     def __init__(self, task: Task, name: object) -> None:
         if not isinstance(task.backend, RedisBackend):
-            raise ImproperlyConfigured("a series needs the Redis result backend: set result_backend")
+            raise ImproperlyConfigured(
+                "a series needs the Redis result backend: set result_backend"
+            )
         if not isinstance(name, str) or not name:
             raise ValueError("name must be text that names the series")
         self._backend = task.backend
