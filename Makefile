@@ -36,7 +36,7 @@ lint-rust: toolchains
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 
 lint-java: toolchains
-	$(MAVEN) spotless:check test-compile
+	$(MAVEN) -Plint spotless:check test-compile
 
 lint-js:
 	$(BIOME) --error-on-warnings
