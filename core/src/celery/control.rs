@@ -41,8 +41,8 @@ pub struct ControlRequest {
     pub plan: Plan,
     /// RabbitMQ: the queue to read replies from. Redis: the list.
     pub reply_queue: String,
-    /// RabbitMQ: what routes replies to that queue.
-    pub reply_route: [Declaration; 2],
+    /// RabbitMQ: the exchange to bind that queue to, with the plan's id as the routing key.
+    pub reply_exchange: Declaration,
     /// Redis: the set that must hold this member while replies are awaited, as `(key, member)`.
     pub reply_binding: (String, String),
 }
@@ -61,7 +61,7 @@ fn exchange(name: &str, kind: ExchangeKind) -> Result<Declaration> {
 
 impl Encoder {
     /// Encodes a command. Redis channels are shared by all databases, so their name holds the broker's `database`.
-    pub fn control(&self, command: Command, database: i64) -> Result<ControlRequest> {
+    pub fn control(&self, command: Command, database: u32) -> Result<ControlRequest> {
         let mut context = self.begin().context;
         let (ticket, settings) = (context.id(), self.settings());
         let reply_to = Value::map([("exchange", REPLY_EXCHANGE.into()), ("routing_key", ticket.as_str().into())]);
@@ -104,14 +104,8 @@ impl Encoder {
         };
         let queue = format!("{ticket}.{REPLY_EXCHANGE}");
         let separator = &settings.priority_separator;
-        let binding = Declaration::Binding {
-            queue: queue.clone(),
-            exchange: REPLY_EXCHANGE.into(),
-            routing_key: ticket.clone(),
-            arguments: table::encode(&[], 0)?,
-        };
         Ok(ControlRequest {
-            reply_route: [exchange(REPLY_EXCHANGE, ExchangeKind::Direct)?, binding],
+            reply_exchange: exchange(REPLY_EXCHANGE, ExchangeKind::Direct)?,
             reply_binding: (
                 format!("{}_kombu.binding.{REPLY_EXCHANGE}", settings.key_prefix),
                 format!("{ticket}{separator}{separator}{queue}"),
@@ -121,8 +115,8 @@ impl Encoder {
         })
     }
 
-    /// Decodes one worker's reply into its name and what it said.
-    pub fn control_reply(&self, reply: &[u8]) -> Result<Vec<(String, Value)>> {
+    /// Decodes one worker's reply: its name, and the names of its tasks if they were asked for.
+    pub fn control_reply(&self, reply: &[u8]) -> Result<(String, Vec<String>)> {
         let body = match self.transport() {
             Transport::RabbitMq => reply.to_vec(),
             _ => {
@@ -130,7 +124,12 @@ impl Encoder {
                 base64::decode(envelope.root().get("body").and_then(Node::as_str).unwrap_or_default())?
             }
         };
-        let reply = Document::parse(body, Dialect::Kombu, self.limits().max_depth)?.root().to_value()?;
-        crate::value::options::into_entries(reply)
+        let reply = Document::parse(body, Dialect::Kombu, self.limits().max_depth)?;
+        let first = reply.root().entries().and_then(|mut entries| entries.next());
+        let (worker, said) =
+            first.ok_or_else(|| Error::malformed("a worker's reply is a map with its name as the key"))?;
+        // A task with a rate limit or route is listed as "name [rate_limit=10/s]".
+        let tasks = said.items().into_iter().flatten().filter_map(|task| task.as_str()?.split(" [").next());
+        Ok((worker.into(), tasks.map(str::to_owned).collect()))
     }
 }

@@ -31,7 +31,7 @@ impl<'e> Encoding<'e> {
     {
         let mut properties: Properties<'p> = options.properties.as_deref().cloned().unwrap_or_default();
         let wants_reply = options.id.is_some() && !properties.has(Property::ReplyTo);
-        if let Some(queue) = self.encoder.reply_to().filter(|_| wants_reply) {
+        if let Some(queue) = self.reply_to.filter(|_| wants_reply) {
             properties.set_text(Property::ReplyTo, queue.as_bytes());
         }
         properties

@@ -93,7 +93,12 @@ impl Encoder {
     /// Each may also have `options`, and lists of work under `link` and `linkError`.
     /// Whatever a worker could not run as described is refused, with its path.
     pub fn encode<'a>(&self, work: &impl Source<'a>) -> Result<Encoded> {
-        let mut encoding = self.begin();
+        self.encode_replying_to(work, self.settings.reply_to.as_deref())
+    }
+
+    /// As [`Self::encode`], with `rpc://` results going to the queue `reply_to`.
+    pub fn encode_replying_to<'a>(&self, work: &impl Source<'a>, reply_to: Option<&str>) -> Result<Encoded> {
+        let mut encoding = Encoding { reply_to, ..self.begin() };
         let (flow, shape) = encoding.read(work)?;
         encoding.start(flow, None)?;
         encoding.save_groups(&shape)?;
@@ -103,15 +108,19 @@ impl Encoder {
 
     pub(super) fn begin(&self) -> Encoding<'_> {
         let (context, longest_wait) = (Context::new(self.settings.fixed), Duration::ZERO);
-        Encoding { encoder: self, context, stores: Vec::new(), sends: Vec::new(), declared: None, longest_wait }
+        Encoding {
+            encoder: self,
+            context,
+            reply_to: None,
+            stores: Vec::new(),
+            sends: Vec::new(),
+            declared: None,
+            longest_wait,
+        }
     }
 
     fn value_dialect(&self) -> Dialect {
         if self.settings.plain_values { Dialect::KombuPlain } else { Dialect::Kombu }
-    }
-
-    fn reply_to(&self) -> Option<&str> {
-        self.settings.reply_to.as_deref()
     }
 }
 
@@ -119,6 +128,7 @@ impl Encoder {
 pub(super) struct Encoding<'e> {
     encoder: &'e Encoder,
     pub context: Context,
+    reply_to: Option<&'e str>,
     stores: Vec<Step>,
     sends: Vec<Step>,
     declared: Option<Declaration>,

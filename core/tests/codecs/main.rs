@@ -1,0 +1,7 @@
+//! The pure codecs, with Python as the judge of JSON.
+#![allow(clippy::unwrap_used)]
+
+mod json;
+#[path = "../support/mod.rs"]
+mod support;
+mod values;
