@@ -9,6 +9,7 @@ pub mod celery;
 #[cfg(feature = "client")]
 pub mod client;
 mod error;
+pub mod laravel;
 pub mod message;
 pub mod value;
 

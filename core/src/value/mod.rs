@@ -8,6 +8,7 @@ pub mod json;
 mod limits;
 pub mod number;
 pub mod options;
+pub mod php;
 mod scalar;
 mod stream;
 pub mod time;

@@ -1,0 +1,66 @@
+//! Where Laravel's drivers keep a queue, and the steps that put a payload there.
+
+use std::time::Duration;
+
+use super::options::whole_seconds;
+use crate::message::{Bytes, Declaration, End, ExchangeKind, Message, Publish, Push, Step, WhenMissing, check_name};
+use crate::value::time::Instant;
+use crate::{Error, Result};
+
+/// The keys of one queue on Redis.
+pub(super) struct RedisQueue {
+    pub list: String,
+}
+
+impl RedisQueue {
+    pub fn new(prefix: &str, queue: &str) -> Self {
+        Self { list: [prefix, "queues:", queue].concat() }
+    }
+
+    /// The list that wakes a worker which blocks.
+    pub fn notify(&self) -> String {
+        [&self.list, ":notify"].concat()
+    }
+
+    /// The sorted set of jobs that are not due yet.
+    pub fn delayed(&self) -> String {
+        [&self.list, ":delayed"].concat()
+    }
+
+    /// Adds `body` to the queue, to run once `delay` has passed.
+    pub fn step(self, body: Bytes, delay: Duration, now: Instant) -> Result<Step> {
+        if delay.is_zero() {
+            return Ok(Step::Push(Push { notify: Some(self.notify()), key: self.list, end: End::Right, body }));
+        }
+        // Workers compare the score with a clock cut to seconds, so rounding down would run the job early.
+        let due = now.after(delay + Duration::from_micros(999_999))?.unix_seconds();
+        Ok(Step::Schedule { key: self.delayed(), due, body })
+    }
+}
+
+/// The declaration that fails a send to a missing exchange, and no other send with it.
+pub(super) fn existing_exchange(name: &str) -> Result<Declaration> {
+    check_name(name)?;
+    let (kind, arguments, when_missing) = (ExchangeKind::Direct, vec![0; 4], WhenMissing::Fail);
+    Ok(Declaration::Exchange { name: name.into(), kind, durable: true, auto_delete: false, arguments, when_missing })
+}
+
+/// Publishes `message` on RabbitMQ once `target` exists, by way of a delay queue when there is a `delay`.
+pub(super) fn rabbitmq_steps(
+    target: Declaration,
+    (exchange, routing_key): (&str, &str),
+    message: Message,
+    delay: Duration,
+) -> Result<Vec<Step>> {
+    if delay.is_zero() {
+        return Ok(vec![Step::Declare(target), Step::Publish(Publish::new(exchange, routing_key, message)?)]);
+    }
+    let delay = Duration::from_secs(whole_seconds(delay).unsigned_abs());
+    // A delay queue that exists is used as it is, so its name must say where its messages go.
+    let via = if exchange.is_empty() { "" } else { ".via." };
+    let name = format!("{routing_key}.delay.{}{via}{exchange}", delay.as_millis());
+    let in_delay = |error: Error| error.within("delay");
+    let publish = Publish::new("", &name, message).map_err(in_delay)?;
+    let waiting_room = Declaration::delay_queue(name, exchange, routing_key, delay).map_err(in_delay)?;
+    Ok(vec![Step::Declare(target), Step::Declare(waiting_room), Step::Publish(publish)])
+}
