@@ -8,9 +8,11 @@ pub mod broker;
 pub mod celery;
 #[cfg(feature = "client")]
 pub mod client;
+mod envelope;
 mod error;
 pub mod laravel;
 pub mod message;
 pub mod value;
 
+pub use envelope::{Envelope, Part};
 pub use error::{Error, ErrorKind, Outcome, Result, TaskFailure, catch_panic};

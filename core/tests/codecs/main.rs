@@ -5,3 +5,4 @@ mod json;
 #[path = "../support/mod.rs"]
 mod support;
 mod values;
+mod vectors;

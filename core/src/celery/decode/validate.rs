@@ -2,7 +2,7 @@
 
 use super::{Carrier, TaskMessage, as_instant};
 use crate::celery::CONTENT_TYPE;
-use crate::message::Properties;
+use crate::message::{Properties, Transport};
 use crate::value::Value;
 use crate::value::json::Node;
 use crate::{Error, ErrorKind, Result};
@@ -29,7 +29,18 @@ fn require(holds: bool, path: &str, why: &str, consequence: &'static str) -> Res
 impl TaskMessage {
     /// Fails with the first thing that would stop a stock worker from running the task and reporting on it.
     /// The error has the path and the consequence.
-    pub fn validate(&self) -> Result<()> {
+    pub fn validate(&self, transport: Option<Transport>) -> Result<()> {
+        match (&self.carrier, transport) {
+            (Carrier::Kombu(_), Some(Transport::RabbitMq)) => {
+                let why =
+                    "kombu's envelope is for Redis and Service Bus; on RabbitMQ send its decoded body and its headers";
+                return Err(fault("body", why, DROPPED));
+            }
+            (Carrier::Amqp { .. }, Some(Transport::Redis | Transport::ServiceBus)) => {
+                return Err(fault("body", "must be wrapped in kombu's envelope on this broker", EXITS_AND_LOSES));
+            }
+            _ => {}
+        }
         match &self.carrier {
             Carrier::Kombu(envelope) => {
                 if let Some(error) = envelope.tag_error() {
