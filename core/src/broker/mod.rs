@@ -1,6 +1,186 @@
 //! RabbitMQ and Redis: connect, run a plan, consume. Nothing here knows Celery or Laravel.
 
 mod completion;
+mod options;
+mod outbox;
+mod part;
+mod rabbitmq;
+mod redis;
 pub mod runtime;
+mod socket;
+mod url;
 
-pub use completion::{Completion, Pending};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
+
+use tokio::sync::mpsc::{self, UnboundedSender};
+use tokio::time::Instant;
+
+pub use self::completion::{Completion, Pending};
+use self::options::Settings;
+pub use self::options::{ConnectionOptions, Urls};
+use self::outbox::{Obstacle, Request};
+use self::part::{Charge, naming};
+pub use self::rabbitmq::ReplyQueue;
+pub use self::redis::{Notice, Subscriber};
+use self::runtime::PerProcess;
+use crate::message::{Declaration, Message, Plan, Step, Transport};
+use crate::{Error, ErrorKind, Result};
+
+/// A RabbitMQ or Redis server, and the one executor of plans.
+///
+/// It connects on first use, and again whenever there is work after a loss or a fork. Clones share a connection, which
+/// is flushed and closed when the last of them is dropped.
+#[derive(Clone)]
+pub struct Broker {
+    settings: Arc<Settings>,
+    shared: Arc<Shared>,
+}
+
+#[derive(Default)]
+struct Shared {
+    closed: AtomicBool,
+    executor: PerProcess<Executor>,
+}
+
+struct Executor {
+    requests: UnboundedSender<Request>,
+    queued_bytes: Arc<AtomicUsize>,
+    obstacle: Obstacle,
+}
+
+impl Executor {
+    fn submit(&self, request: Request) {
+        if let Err(refused) = self.requests.send(request) {
+            refused.0.refuse();
+        }
+    }
+}
+
+impl Broker {
+    /// Checks the options. It does no I/O, so the broker may be down.
+    pub fn new(options: &ConnectionOptions) -> Result<Self> {
+        Ok(Self { settings: Arc::new(Settings::new(options)?), shared: Arc::default() })
+    }
+
+    /// Makes every operation fail with `reason` if the server turns out to be a Redis Cluster. Call it before any use.
+    pub fn refuse_cluster(mut self, reason: &'static str) -> Self {
+        Arc::make_mut(&mut self.settings).cluster_refusal = Some(reason);
+        self
+    }
+
+    /// The kind of broker.
+    pub fn transport(&self) -> Transport {
+        self.settings.addresses[0].transport()
+    }
+
+    /// The Redis database number; zero on RabbitMQ.
+    pub fn database(&self) -> u32 {
+        self.settings.addresses[0].database
+    }
+
+    /// How long one operation may take.
+    pub fn timeout(&self) -> Duration {
+        self.settings.timeout
+    }
+
+    fn executor(&self) -> Result<&Executor> {
+        let executor = self.shared.executor.get_or_init(|| {
+            let ((requests, inbox), obstacle) = (mpsc::unbounded_channel(), Obstacle::default());
+            runtime::spawn(outbox::serve(self.settings.clone(), inbox, obstacle.clone()));
+            Executor { requests, queued_bytes: Arc::default(), obstacle }
+        });
+        // Checked second, so that a racing `close` either sees this executor or is seen here.
+        if self.shared.closed.load(Ordering::SeqCst) { Err(closed()) } else { executor }
+    }
+
+    /// Queues `plan` behind the earlier ones, and returns whether the queue is now over its bound.
+    ///
+    /// `done` succeeds once the broker has every step. A failure's [`Error::outcome`] says whether it may have any.
+    pub fn run(&self, plan: Plan, done: Completion<()>) -> bool {
+        let executor = match self.check(&plan).and_then(|()| self.executor()) {
+            Ok(executor) => executor,
+            Err(error) => {
+                done.complete(Err(naming(error, &plan.id)));
+                return false;
+            }
+        };
+        let (charge, queued) = Charge::new(&plan, &executor.queued_bytes);
+        executor.submit(Request::Run { plan, done, charge, deadline: Instant::now() + self.timeout() });
+        queued > self.settings.options.max_queued_bytes
+    }
+
+    fn check(&self, plan: &Plan) -> Result<()> {
+        plan.steps.iter().try_for_each(|step| {
+            self.require(match step {
+                Step::Declare(_) | Step::Publish(_) => Transport::RabbitMq,
+                Step::Push(_) | Step::Schedule { .. } | Step::Broadcast { .. } | Step::Store { .. } => Transport::Redis,
+                Step::Enqueue { .. } => Transport::ServiceBus,
+            })
+        })
+    }
+
+    /// Fails unless this is the kind of broker that an operation needs.
+    pub fn require(&self, needed: Transport) -> Result<()> {
+        if needed == self.transport() {
+            return Ok(());
+        }
+        Err(Error::configuration(format!(
+            "this needs {}, but the broker is {}",
+            needed.title(),
+            self.transport().title()
+        )))
+    }
+
+    /// Redis: runs `commands` in order with the sends, and gives a reply for each. The first error reply fails it.
+    ///
+    /// They are sent again after a lost connection, so they must be safe to repeat. None of them may block.
+    pub fn query(&self, commands: Vec<::redis::Cmd>, done: Completion<Vec<::redis::Value>>) {
+        match self.require(Transport::Redis).and_then(|()| self.executor()) {
+            Ok(executor) => {
+                executor.submit(Request::Query { commands, done, deadline: Instant::now() + self.timeout() })
+            }
+            Err(error) => done.complete(Err(error)),
+        }
+    }
+
+    /// Redis: waits up to `wait` to pop from the right of a list, on a connection of its own.
+    ///
+    /// Await it on the [`runtime`]. An element can be lost if it is dropped, so it is for replies and not for work.
+    pub async fn pop(&self, key: &str, wait: Duration) -> Result<Option<Vec<u8>>> {
+        self.require(Transport::Redis)?;
+        redis::pop(&self.settings, key, wait).await
+    }
+
+    /// Redis: a pub/sub connection that reports to `listener`, on the I/O thread.
+    pub fn subscriber(&self, listener: impl FnMut(Notice<'_>) + Send + 'static) -> Subscriber {
+        Subscriber::start(self.settings.clone(), listener)
+    }
+
+    /// RabbitMQ: a queue for replies, optionally bound to an exchange with a routing key. `listener` gets each message
+    /// on the I/O thread, and may get one twice after a lost connection.
+    pub fn reply_queue(
+        &self,
+        name: &str,
+        bound_to: Option<(Declaration, String)>,
+        listener: impl FnMut(Message) + Send + 'static,
+    ) -> Result<ReplyQueue> {
+        self.require(Transport::RabbitMq)?;
+        ReplyQueue::start(self.settings.clone(), name, bound_to, listener)
+    }
+
+    /// Refuses new work, lets what is queued end, and disconnects. It may be called more than once.
+    pub fn close(&self, done: Completion<()>) {
+        self.shared.closed.store(true, Ordering::SeqCst);
+        match self.shared.executor.get() {
+            Some(executor) => executor.submit(Request::Close(done)),
+            None => done.complete(Ok(())),
+        }
+    }
+}
+
+/// The error of an operation on a client that was closed.
+pub fn closed() -> Error {
+    Error::new(ErrorKind::Closed, "the client is closed")
+}

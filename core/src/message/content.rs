@@ -2,7 +2,7 @@ use std::fmt;
 
 use bytes::Bytes;
 
-use super::{Properties, table};
+use super::{Properties, Property, table};
 use crate::Result;
 use crate::value::Value;
 
@@ -43,6 +43,11 @@ impl Message {
     /// The property flags and list, headers included, as they are on the wire.
     pub fn encoded_properties(&self) -> &Bytes {
         &self.encoded_properties
+    }
+
+    /// Whether the property is set, without decoding any.
+    pub fn has(&self, property: Property) -> bool {
+        self.encoded_properties.first_chunk().is_some_and(|flags| u16::from_be_bytes(*flags) & property.flag() != 0)
     }
 
     /// Decodes the properties.

@@ -20,6 +20,17 @@ pub enum Transport {
     ServiceBus,
 }
 
+impl Transport {
+    /// The product's name, for messages to users.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::RabbitMq => "RabbitMQ",
+            Self::Redis => "Redis",
+            Self::ServiceBus => "Service Bus",
+        }
+    }
+}
+
 /// All that one send does, in order.
 #[derive(Clone)]
 pub struct Plan {

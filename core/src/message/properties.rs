@@ -49,6 +49,11 @@ impl Property {
         PLACES[self as usize].map_or("", |(_, name)| name)
     }
 
+    /// Its bit in the property flags.
+    pub(super) fn flag(self) -> u16 {
+        0x8000 >> self as u16
+    }
+
     /// The property with this name.
     pub fn named(name: &str) -> Option<Self> {
         PLACES.iter().flatten().find(|(_, known)| *known == name).map(|(property, _)| *property)

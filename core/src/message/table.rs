@@ -143,7 +143,7 @@ pub fn decode(table: &[u8], max_depth: usize) -> Result<Value> {
 }
 
 /// The unread part of an AMQP structure.
-pub(super) struct Cursor<'a>(pub &'a [u8]);
+pub(crate) struct Cursor<'a>(pub &'a [u8]);
 
 impl<'a> Cursor<'a> {
     pub fn take(&mut self, len: usize) -> Result<&'a [u8]> {
