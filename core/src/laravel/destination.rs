@@ -8,7 +8,7 @@ use crate::value::time::Instant;
 use crate::{Error, Result};
 
 /// The keys of one queue on Redis.
-pub(super) struct RedisQueue {
+pub(crate) struct RedisQueue {
     pub list: String,
 }
 
@@ -39,14 +39,14 @@ impl RedisQueue {
 }
 
 /// The declaration that fails a send to a missing exchange, and no other send with it.
-pub(super) fn existing_exchange(name: &str) -> Result<Declaration> {
+pub(crate) fn existing_exchange(name: &str) -> Result<Declaration> {
     check_name(name)?;
     let (kind, arguments, when_missing) = (ExchangeKind::Direct, vec![0; 4], WhenMissing::Fail);
     Ok(Declaration::Exchange { name: name.into(), kind, durable: true, auto_delete: false, arguments, when_missing })
 }
 
 /// Publishes `message` on RabbitMQ once `target` exists, by way of a delay queue when there is a `delay`.
-pub(super) fn rabbitmq_steps(
+pub(crate) fn rabbitmq_steps(
     target: Declaration,
     (exchange, routing_key): (&str, &str),
     message: Message,

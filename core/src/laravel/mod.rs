@@ -1,8 +1,9 @@
 //! Laravel's jobs: encoding them for a stock worker, decoding and validating them, and adopting foreign messages.
 
 mod cipher;
-mod destination;
+pub(crate) mod destination;
 mod encoder;
+pub mod inbox;
 mod instances;
 mod key;
 mod names;

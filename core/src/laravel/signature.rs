@@ -10,7 +10,7 @@ use crate::value::json::{Dialect, Document, Node};
 use crate::value::{Scalar, Source, View, base64};
 use crate::{Error, Result};
 
-const SIGNATURE_KEY: &str = "crossqueueSignature";
+pub(super) const SIGNATURE_KEY: &str = "crossqueueSignature";
 
 /// The keys that a retry or the driver rewrites. None of them names code or reaches `unserialize`.
 const UNSIGNED_KEYS: [&str; 6] = ["uuid", "id", "attempts", "retryUntil", "crossqueue", SIGNATURE_KEY];
@@ -25,6 +25,12 @@ pub(super) fn sign(mut payload: Vec<u8>, key: &AppKey) -> Result<Vec<u8>> {
     payload.truncate(payload.trim_ascii_end().len() - 1);
     payload.extend_from_slice(format!(r#","{SIGNATURE_KEY}":"{signature}"}}"#).as_bytes());
     Ok(payload)
+}
+
+/// Whether a payload was signed with one of `keys`, and has not been changed since.
+pub(super) fn verify(payload: Node<'_>, keys: &[AppKey]) -> bool {
+    let claimed = payload.get(SIGNATURE_KEY).and_then(|text| base64::decode(text.as_str()?).ok());
+    claimed.is_some_and(|claimed| keys.iter().any(|key| digest(payload, key).verify_slice(&claimed).is_ok()))
 }
 
 fn digest(payload: Node<'_>, key: &AppKey) -> HmacSha256 {

@@ -62,7 +62,7 @@ fn check_finite(node: Node<'_>) -> Result<()> {
 }
 
 /// The retry settings, whose types a worker does not check.
-pub(super) fn check_settings(root: Node<'_>) -> Result<()> {
+fn check_settings(root: Node<'_>) -> Result<()> {
     let is_count = |node: Node<'_>| node.as_int().is_some_and(|int| int >= 0);
     for (key, consequence) in
         [("maxTries", FAILS), ("maxExceptions", FAILS), ("timeout", STAYS_RESERVED), ("retryUntil", FAILS)]
