@@ -2,6 +2,9 @@
 //!
 //! An operation that waits reports to a [`Completion`], by its deadline.
 
+mod laravel;
+
+pub use self::laravel::Laravel;
 pub use crate::broker::{Completion, Pending, runtime};
 
 /// A send that is on its way.

@@ -55,22 +55,18 @@ impl Encoder {
     /// `queueSettings`, `appKey`, `cipher`, `dateClass`, `fixed` and the [`Limits`].
     /// A failure is an [`ErrorKind::Configuration`].
     pub fn from_options<'a>(source: &impl Source<'a>) -> Result<Self> {
-        let read = || {
-            let mut options = OptionMap::new(source)?;
-            let taken = (options.take()?, options.take()?);
-            options.finish()?;
-            Self::new(taken.0, taken.1)
-        };
-        read().map_err(|error| error.with_kind(ErrorKind::Configuration))
+        let read = OptionMap::new(source).and_then(|options| Self::from_rest(options, None));
+        read.map_err(|error| error.with_kind(ErrorKind::Configuration))
     }
 
-    /// As [`Self::from_options`], for a client: takes the encoder's share of `options`, for the broker's `transport`.
-    pub fn take(options: &mut OptionMap, transport: Transport) -> Result<Self> {
-        let settings: Settings = options.take()?;
-        if settings.transport.is_some_and(|named| named != transport) {
+    /// Reads the options that a client has left, for the `transport` of its broker.
+    pub(crate) fn from_rest(mut options: OptionMap, transport: Option<Transport>) -> Result<Self> {
+        let (settings, limits): (Settings, _) = (options.take()?, options.take()?);
+        options.finish()?;
+        if transport.zip(settings.transport).is_some_and(|(actual, named)| actual != named) {
             return Err(Error::configuration("does not match the broker's URL").within("transport"));
         }
-        Self::new(Settings { transport: Some(transport), ..settings }, options.take()?)
+        Self::new(Settings { transport: transport.or(settings.transport), ..settings }, limits)
     }
 
     fn new(settings: Settings, limits: Limits) -> Result<Self> {

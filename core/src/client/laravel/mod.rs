@@ -1,0 +1,52 @@
+//! The Laravel client, which dispatches jobs, and the queue driver, which a Laravel worker takes them with.
+
+use std::sync::Arc;
+
+use super::{Accepted, Completion};
+use crate::broker::{Broker, ConnectionOptions};
+use crate::laravel::Encoder;
+use crate::value::Source;
+use crate::value::options::OptionMap;
+use crate::{ErrorKind, Result};
+
+/// Dispatches jobs to Laravel workers.
+#[derive(Clone)]
+pub struct Laravel {
+    encoder: Arc<Encoder>,
+    broker: Broker,
+}
+
+impl Laravel {
+    /// A client from one map of connection options and [the encoder's](Encoder::from_options).
+    /// It connects on first use. A failure is an [`ErrorKind::Configuration`].
+    pub fn new<'a>(options: &impl Source<'a>) -> Result<Self> {
+        let build = || {
+            let mut options = OptionMap::new(options)?;
+            let broker = Broker::new(&options.take::<ConnectionOptions>()?)?;
+            Result::Ok(Self { encoder: Arc::new(Encoder::from_rest(options, Some(broker.transport()))?), broker })
+        };
+        build().map_err(|error| error.with_kind(ErrorKind::Configuration))
+    }
+
+    /// The encoder that this client sends with.
+    pub fn encoder(&self) -> &Encoder {
+        &self.encoder
+    }
+
+    /// Sends the description of a job; see [`Encoder::encode`]. `done` hears when the broker has it.
+    /// An error that is returned means that nothing was sent, and `done` gets it too.
+    pub fn dispatch<'a>(&self, job: &impl Source<'a>, done: Completion<()>) -> Result<Accepted> {
+        match self.encoder.encode(job) {
+            Ok(plan) => Ok(Accepted { id: plan.id.clone(), full: self.broker.run(plan, done) }),
+            Err(error) => {
+                done.complete(Err(error.clone()));
+                Err(error)
+            }
+        }
+    }
+
+    /// Refuses new jobs, lets those that are on their way end, and disconnects.
+    pub fn close(&self, done: Completion<()>) {
+        self.broker.close(done);
+    }
+}
