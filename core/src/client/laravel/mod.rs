@@ -20,10 +20,10 @@ impl Laravel {
     /// A client from one map of connection options and [the encoder's](Encoder::from_options).
     /// It connects on first use. A failure is an [`ErrorKind::Configuration`].
     pub fn new<'a>(options: &impl Source<'a>) -> Result<Self> {
-        let build = || {
+        let build = || -> Result<Self> {
             let mut options = OptionMap::new(options)?;
             let broker = Broker::new(&options.take::<ConnectionOptions>()?)?;
-            Result::Ok(Self { encoder: Arc::new(Encoder::from_rest(options, Some(broker.transport()))?), broker })
+            Ok(Self { encoder: Arc::new(Encoder::from_rest(options, Some(broker.transport()))?), broker })
         };
         build().map_err(|error| error.with_kind(ErrorKind::Configuration))
     }
