@@ -2,8 +2,10 @@
 //!
 //! An operation that waits reports to a [`Completion`], by its deadline.
 
+mod celery;
 mod laravel;
 
+pub use self::celery::{Celery, Interest, Sent, Updates, Watch};
 pub use self::laravel::Laravel;
 pub use crate::broker::{Completion, Pending, runtime};
 

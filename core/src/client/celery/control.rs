@@ -1,0 +1,81 @@
+//! Remote control of workers.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use tokio::sync::mpsc;
+use tokio::time::sleep;
+
+use super::{Celery, wait_for};
+use crate::Result;
+use crate::broker::Broker;
+use crate::celery::{Command, ControlRequest, Handle};
+use crate::client::{Completion, runtime};
+use crate::message::Transport;
+use crate::value::{Source, Value, options};
+
+impl Celery {
+    /// Tells the workers that are running now not to run any task of `handle`. `options` are those of
+    /// [`crate::celery::Revoke`].
+    pub fn revoke<'a>(&self, handle: &Handle, options: &impl Source<'a>, done: Completion<()>) {
+        match options::read(options).and_then(|how| self.request(Command::Revoke(handle.task_ids(), how))) {
+            Ok((broker, request)) => drop(broker.run(request.plan, done)),
+            Err(error) => done.complete(Err(error)),
+        }
+    }
+
+    /// The sorted names of the workers that answer within `timeout`, as a list. Nothing marks the last answer, so
+    /// this always takes that long.
+    pub fn ping(&self, timeout: Duration, done: Completion<Value>) {
+        let client = self.clone();
+        runtime::complete(done, async move { Ok(Value::list(client.ask(Command::Ping, timeout).await?.into_keys())) });
+    }
+
+    /// A map from each worker that answers within `timeout` to the names of its tasks, less Celery's own.
+    pub fn registered(&self, timeout: Duration, done: Completion<Value>) {
+        let client = self.clone();
+        runtime::complete(done, async move {
+            let answers = client.ask(Command::Registered, timeout).await?;
+            Ok(Value::map(answers.into_iter().map(|(worker, tasks)| (worker, Value::list(tasks)))))
+        });
+    }
+
+    fn request(&self, command: Command) -> Result<(&Broker, ControlRequest)> {
+        let request = self.0.encoder.control(command, self.0.broker.as_ref().map_or(0, Broker::database))?;
+        Ok((self.broker()?, request))
+    }
+
+    async fn ask(&self, command: Command, timeout: Duration) -> Result<BTreeMap<String, Vec<String>>> {
+        let (broker, request) = self.request(command)?;
+        let replies = match broker.transport() {
+            Transport::RabbitMq => ask_on_rabbitmq(broker, request, timeout).await?,
+            _ => ask_on_redis(broker, request, timeout).await?,
+        };
+        replies.iter().map(|reply| self.0.encoder.control_reply(reply)).collect()
+    }
+}
+
+async fn ask_on_rabbitmq(broker: &Broker, mut request: ControlRequest, timeout: Duration) -> Result<Vec<Vec<u8>>> {
+    let (sender, mut receiver) = mpsc::unbounded_channel();
+    let binding = Some((request.reply_exchange, request.plan.id.clone()));
+    let queue =
+        broker.reply_queue(&request.reply_queue, binding, move |reply| _ = sender.send(reply.body().to_vec()))?;
+    request.plan.steps.splice(..0, queue.steps());
+    wait_for(|done| _ = broker.run(request.plan, done)).await?;
+    sleep(timeout).await;
+    _ = wait_for(|done| queue.close(done)).await;
+    Ok(std::iter::from_fn(|| receiver.try_recv().ok()).collect())
+}
+
+async fn ask_on_redis(broker: &Broker, request: ControlRequest, timeout: Duration) -> Result<Vec<Vec<u8>>> {
+    let ControlRequest { plan, reply_queue: list, reply_binding: (set, member), .. } = request;
+    wait_for(|done| broker.query(vec![redis::Cmd::sadd(&set, &member)], done)).await?;
+    let asked = wait_for(|done| _ = broker.run(plan, done)).await;
+    if asked.is_ok() {
+        sleep(timeout).await;
+    }
+    // Without the binding, workers drop a late reply rather than leave it in a list that nobody reads.
+    let collect = vec![redis::Cmd::srem(&set, &member), redis::Cmd::lrange(&list, 0, -1), redis::Cmd::del(&list)];
+    let replies = wait_for(|done| broker.query(collect, done)).await?.swap_remove(1);
+    asked.map(|()| redis::from_redis_value(replies).unwrap_or_default())
+}

@@ -1,0 +1,221 @@
+//! The Celery client: sends work, waits for results and controls workers.
+
+mod backend;
+mod control;
+mod reports;
+mod results;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use serde::Deserialize;
+
+use self::backend::Results;
+use super::Completion;
+use super::runtime::{self, PerProcess};
+use crate::broker::{Broker, ConnectionOptions};
+use crate::celery::{Backend, Encoded, Encoder, Handle, Settings};
+use crate::message::{Plan, Step, Transport};
+use crate::value::Source;
+use crate::value::options::OptionMap;
+use crate::{Error, ErrorKind, Outcome, Result};
+
+pub use backend::Interest;
+pub use results::{Updates, Watch};
+
+/// Sends tasks and workflows to Celery workers.
+#[derive(Clone)]
+pub struct Celery(Arc<Shared>);
+
+struct Shared {
+    encoder: Encoder,
+    /// Absent when the user's own sender carries the messages.
+    broker: Option<Broker>,
+    /// The Redis backend.
+    store: Option<Broker>,
+    results: PerProcess<Result<Arc<Results>>>,
+    /// The bytes of the workflows that are waiting for the backend, and so are in no broker's queue yet.
+    staged_bytes: AtomicUsize,
+    closed: AtomicBool,
+}
+
+/// A task or workflow that is on its way.
+pub struct Sent {
+    /// Where its results will be.
+    pub handle: Handle,
+    /// With `rpc://`, its replies are kept for as long as this is.
+    pub interest: Option<Interest>,
+    /// Whether the send queue is over its bound. The caller must then wait for this send before it makes another.
+    pub full: bool,
+}
+
+const NO_CLUSTER: &str = "Celery does not support Redis Cluster; use a single server or Sentinel";
+
+impl Celery {
+    /// A client from one map of connection options, [`Settings`] and limits. It connects on first use.
+    /// With `transport` in place of `broker`, it leaves the messages to the caller; see [`Self::prepare`].
+    pub fn new<'a>(options: &impl Source<'a>) -> Result<Self> {
+        Self::build(options).map_err(|error| error.with_kind(ErrorKind::Configuration))
+    }
+
+    fn build<'a>(options: &impl Source<'a>) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct OwnSender {
+            transport: Option<Transport>,
+        }
+        let mut options = OptionMap::new(options)?;
+        let (connection, OwnSender { transport }): (ConnectionOptions, _) = (options.take()?, options.take()?);
+        let (settings, limits): (Settings, _) = (options.take()?, options.take()?);
+        options.finish()?;
+
+        let connect = |options: &ConnectionOptions| Ok::<_, Error>(Broker::new(options)?.refuse_cluster(NO_CLUSTER));
+        let broker = connection.has_broker().then(|| connect(&connection)).transpose()?;
+        let (transport, has_broker) = match (&broker, transport) {
+            (Some(broker), None) => (broker.transport(), true),
+            (None, Some(transport)) => (transport, false),
+            (Some(_), Some(_)) => return Err(Error::configuration("give either a broker or a sender, not both")),
+            (None, None) => return Err(Error::configuration("is required, such as amqp://localhost").within("broker")),
+        };
+        let store = match &settings.backend {
+            Some(Backend::Redis(url)) => Some(connect(&connection.with_url(url)).map_err(backend_error)?),
+            Some(Backend::Rpc) if !has_broker && transport == Transport::RabbitMq => {
+                return Err(Error::configuration(
+                    "rpc:// results cannot come back through a sender; use a Redis backend",
+                ));
+            }
+            _ => None,
+        };
+        let encoder = Encoder::new(transport, settings, limits)?;
+        let (results, staged_bytes, closed) = Default::default();
+        Ok(Self(Arc::new(Shared { encoder, broker, store, results, staged_bytes, closed })))
+    }
+
+    /// The encoder that this client sends with.
+    pub fn encoder(&self) -> &Encoder {
+        &self.0.encoder
+    }
+
+    /// Sends a description of work; see [`Encoder::encode`]. `done` hears when the broker has all of it.
+    /// An error that is returned means that nothing was sent, and `done` gets it too.
+    pub fn send<'a>(&self, work: &impl Source<'a>, done: Completion<()>) -> Result<Sent> {
+        let encoded = self.broker().and_then(|broker| Ok((broker, self.encode_for_results(work)?)));
+        let (broker, (Encoded { mut plan, handle }, interest)) = match encoded {
+            Ok(encoded) => encoded,
+            Err(error) => return refuse(done, error),
+        };
+        let full = match take_stores(&mut plan) {
+            None => run(broker, plan, done),
+            Some(stores) => {
+                const MOST_STAGED_BYTES: usize = 8 << 20;
+                let bytes = plan.steps.iter().map(|step| step.body().len() + 512).sum::<usize>();
+                let staged = self.0.staged_bytes.fetch_add(bytes, Ordering::Relaxed) + bytes;
+                let (client, broker) = (self.clone(), broker.clone());
+                let done = Completion::new(move |sent| {
+                    client.0.staged_bytes.fetch_sub(bytes, Ordering::Relaxed);
+                    done.complete(sent);
+                });
+                let then_publish = Completion::new(move |stored| match stored {
+                    Ok(()) => drop(run(&broker, plan, done)),
+                    Err(error) => done.complete(Err(error)),
+                });
+                self.store(stores, then_publish) || staged > MOST_STAGED_BYTES
+            }
+        };
+        Ok(Sent { handle, interest, full })
+    }
+
+    /// Encodes work for the caller's own sender. The plan's backend steps are taken out and run, and the sender must
+    /// wait for `done` before it carries the rest.
+    pub fn prepare<'a>(&self, work: &impl Source<'a>, done: Completion<()>) -> Result<Encoded> {
+        let mut encoded = match self.check_open().and_then(|()| self.0.encoder.encode(work)) {
+            Ok(encoded) => encoded,
+            Err(error) => return refuse(done, error),
+        };
+        match take_stores(&mut encoded.plan) {
+            Some(stores) => drop(self.store(stores, done)),
+            None => done.complete(Ok(())),
+        }
+        Ok(encoded)
+    }
+
+    fn encode_for_results<'a>(&self, work: &impl Source<'a>) -> Result<(Encoded, Option<Interest>)> {
+        let settings = self.0.encoder.settings();
+        if settings.backend != Some(Backend::Rpc) || settings.reply_to.is_some() {
+            return Ok((self.0.encoder.encode(work)?, None));
+        }
+        let results = self.results()?;
+        let (queue, declare_queue) = results.reply_queue()?;
+        let mut encoded = self.0.encoder.encode_replying_to(work, Some(queue))?;
+        encoded.plan.steps.splice(..0, declare_queue);
+        let interest = results.expect(encoded.handle.task_ids());
+        Ok((encoded, Some(interest)))
+    }
+
+    fn store(&self, stores: Plan, done: Completion<()>) -> bool {
+        let store = self.0.store.as_ref().expect("a plan has backend steps only with a Redis backend");
+        // Whatever became of the keys, no task has been sent.
+        let not_sent = |error| backend_error(error).with_outcome(Outcome::NotStored);
+        store.run(stores, Completion::new(move |stored| done.complete(stored.map_err(not_sent))))
+    }
+
+    /// Finishes the sends under way, fails the waits for results, and disconnects. Later calls fail as closed.
+    pub fn close(&self, done: Completion<()>) {
+        self.0.closed.store(true, Ordering::Release);
+        let client = self.0.clone();
+        runtime::complete(done, async move {
+            let close = async |broker: &Option<Broker>| match broker {
+                Some(broker) => wait_for(|done| broker.close(done)).await,
+                None => Ok(()),
+            };
+            if let Some(Ok(results)) = client.results.get() {
+                results.close().await;
+            }
+            // Workflows pass from the backend to the broker, so the backend is flushed first.
+            let stored = close(&client.store).await;
+            close(&client.broker).await.and(stored)
+        });
+    }
+
+    fn check_open(&self) -> Result<()> {
+        if self.0.closed.load(Ordering::Acquire) { Err(closed()) } else { Ok(()) }
+    }
+
+    fn broker(&self) -> Result<&Broker> {
+        self.check_open()?;
+        let no_broker = || Error::configuration("this needs Crossqueue's own connection to the broker, not a sender");
+        self.0.broker.as_ref().ok_or_else(no_broker)
+    }
+}
+
+/// An empty group has nothing to send.
+fn run(broker: &Broker, plan: Plan, done: Completion<()>) -> bool {
+    if plan.steps.is_empty() {
+        done.complete(Ok(()));
+        return false;
+    }
+    broker.run(plan, done)
+}
+
+fn take_stores(plan: &mut Plan) -> Option<Plan> {
+    let count = plan.steps.iter().take_while(|step| matches!(step, Step::Store { .. })).count();
+    (count > 0).then(|| Plan { id: plan.id.clone(), steps: plan.steps.drain(..count).collect() })
+}
+
+fn refuse<T>(done: Completion<()>, error: Error) -> Result<T> {
+    done.complete(Err(error.clone()));
+    Err(error)
+}
+
+fn wait_for<T: Send + 'static>(start: impl FnOnce(Completion<T>)) -> super::Pending<T> {
+    let (done, pending) = Completion::pair();
+    start(done);
+    pending
+}
+
+fn backend_error(error: Error) -> Error {
+    error.within("backend")
+}
+
+fn closed() -> Error {
+    Error::new(ErrorKind::Closed, "the Celery client is closed")
+}
