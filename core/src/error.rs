@@ -215,6 +215,31 @@ impl Error {
     pub fn is_retryable(&self) -> bool {
         matches!(self.0.kind, ErrorKind::Connection | ErrorKind::Timeout) && self.0.outcome == Outcome::NotStored
     }
+
+    /// All of the error as a map: `kind`, `text`, `message`, `path`, `consequence`, `outcome`, `id`, `retryable` and
+    /// `failure`, which is `{state, type, module, arguments, traceback}`. What does not apply is null.
+    pub fn to_value(&self) -> Value {
+        let failure = self.0.failure.clone().map(|failure| {
+            Value::map([
+                ("state", failure.state.into()),
+                ("type", failure.exception_type.into()),
+                ("module", failure.exception_module.into()),
+                ("arguments", failure.arguments.into()),
+                ("traceback", failure.traceback.into()),
+            ])
+        });
+        Value::map([
+            ("kind", self.kind().name().into()),
+            ("text", self.to_string().into()),
+            ("message", self.message().into()),
+            ("path", self.path().into()),
+            ("consequence", self.consequence().into()),
+            ("outcome", if self.outcome() == Outcome::Unknown { "unknown" } else { "not_stored" }.into()),
+            ("id", self.id().into()),
+            ("retryable", self.is_retryable().into()),
+            ("failure", failure.into()),
+        ])
+    }
 }
 
 impl fmt::Display for Error {

@@ -17,5 +17,5 @@ mod tree;
 pub use limits::Limits;
 pub use scalar::Scalar;
 pub use stream::{Key, ObjectKind, Sink, Source, View, copy, fields};
-pub use tree::Value;
+pub use tree::{Builder, Value};
 pub use uuid::Uuid;

@@ -32,8 +32,13 @@ pub enum Value {
 impl Value {
     /// Copies any source, with the checks of [`copy`].
     pub fn collect<'a>(source: &impl Source<'a>, max_depth: usize) -> Result<Self> {
+        Self::build(|builder| copy(source, builder, max_depth))
+    }
+
+    /// The value that `write` streams.
+    pub fn build(write: impl FnOnce(&mut Builder) -> Result<()>) -> Result<Self> {
         let mut builder = Builder::default();
-        copy(source, &mut builder, max_depth)?;
+        write(&mut builder)?;
         Ok(builder.finished)
     }
 
@@ -152,8 +157,9 @@ impl<'a> Source<'a> for &'a Value {
     }
 }
 
+/// The [`Sink`] of [`Value::build`].
 #[derive(Default)]
-struct Builder {
+pub struct Builder {
     open: Vec<Value>,
     finished: Value,
 }
