@@ -36,7 +36,8 @@ impl Limits {
         ))
     }
 
-    pub(crate) fn too_deep() -> Error {
+    /// The refusal of nesting past the limit.
+    pub fn too_deep() -> Error {
         Error::input("the value is nested too deeply or contains itself; flatten it, or raise maxDepth")
     }
 }

@@ -1,0 +1,125 @@
+//! The way into every method: argument checks, panics, exceptions and fatal errors.
+
+use std::slice;
+
+use crossqueue::value::options;
+use crossqueue::{Result, catch_panic};
+use ext_php_rs::ffi;
+use ext_php_rs::types::{ZendObject, Zval};
+use serde::de::DeserializeOwned;
+
+use super::guard::{self, guard};
+use super::{Method, Type, object, sys};
+use crate::exception;
+use crate::value::{self, Loan};
+
+/// A method call whose arguments have the types that its stub declares.
+pub struct Call<'a> {
+    pub(super) method: &'static Method,
+    pub(super) arguments: &'a [Zval],
+    this: Option<&'a ZendObject>,
+    null: Zval,
+}
+
+/// Runs a method's body.
+///
+/// # Safety
+/// `frame` and `answer` are what the engine passed to the handler of `method`.
+pub unsafe fn dispatch(
+    method: &'static Method,
+    body: fn(&Call<'_>) -> Result<Zval>,
+    frame: *mut ffi::zend_execute_data,
+    answer: *mut Zval,
+) {
+    // SAFETY: the caller's promise. The answer is null, so overwriting it drops nothing.
+    match catch_panic(|| body(&unsafe { Call::checked(method, frame) }?)) {
+        // SAFETY: as above.
+        Ok(value) => unsafe { value::store(answer, value) },
+        Err(error) => _ = catch_panic(|| exception::throw(&error)),
+    }
+    guard::resume_bailout();
+}
+
+impl<'a> Call<'a> {
+    /// PHP leaves it to an extension to check types, and to coerce them for a caller without `strict_types`.
+    unsafe fn checked(method: &'static Method, frame: *mut ffi::zend_execute_data) -> Result<Self> {
+        // SAFETY: the arguments follow the frame, which outlives the call.
+        unsafe {
+            let count = (*frame).This.u2.num_args as usize;
+            let first = frame.cast::<Zval>().add(size_of::<ffi::zend_execute_data>().div_ceil(size_of::<Zval>()));
+            let arguments = slice::from_raw_parts_mut(first, count);
+            if count < method.required() || count > method.parameters.len() {
+                ffi::zend_wrong_parameters_count_error(method.required() as u32, method.parameters.len() as u32);
+                return Err(guard::interrupted());
+            }
+            for (index, (argument, parameter)) in arguments.iter_mut().zip(method.parameters).enumerate() {
+                if !parameter.ty.accepts(argument) {
+                    guard(|| Ok(coerce(frame, index, parameter.ty.mask, argument)))?;
+                }
+            }
+            Ok(Self { method, arguments, this: (*frame).This.object(), null: Zval::new() })
+        }
+    }
+
+    /// The argument `name`, or null if it was left out.
+    pub fn argument(&self, name: &str) -> &Zval {
+        let index = self.method.parameters.iter().position(|parameter| parameter.name == name);
+        self.arguments.get(index.expect("the stub declares the parameter")).unwrap_or(&self.null)
+    }
+
+    /// The bytes of a string argument.
+    pub fn bytes(&self, name: &str) -> &[u8] {
+        self.argument(name).zend_str().map_or(&[], |string| string.as_bytes())
+    }
+
+    /// An argument, read as the core reads an option.
+    pub fn read<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        options::read(&Loan::default().lend(self.argument(name))).map_err(|error| error.within(name))
+    }
+
+    /// The arguments that are not null, from the one at `first` on, as a map by name.
+    pub fn options(&self, first: usize) -> Result<Zval> {
+        let names = self.method.parameters.iter().map(|parameter| parameter.name);
+        value::map(names.zip(self.arguments).skip(first))
+    }
+
+    /// `$this`.
+    pub fn this(&self) -> &'a ZendObject {
+        self.this.expect("the method is not static")
+    }
+
+    /// The Rust value inside `$this`.
+    pub fn state<T: 'static>(&self) -> Result<&'a T> {
+        object::state(self.this())
+    }
+
+    /// Finishes a native object's constructor.
+    pub fn construct<T: 'static>(&self, state: T) -> Result<Zval> {
+        object::set_state(self.this(), state).map(|()| Zval::new())
+    }
+}
+
+impl Type {
+    #[inline]
+    fn accepts(&self, value: &Zval) -> bool {
+        self.mask & (1 << value::type_code(value)) != 0
+            || value.object().is_some_and(|object| self.classes.iter().any(|class| class.includes(object)))
+    }
+}
+
+/// Converts an argument as PHP would for a function of its own, or throws a `TypeError`.
+#[cold]
+unsafe fn coerce(frame: *mut ffi::zend_execute_data, index: usize, mask: u32, argument: &mut Zval) {
+    // SAFETY: the frame is that of a running method with a parameter at `index`.
+    unsafe {
+        let caller = (*frame).prev_execute_data.as_ref().and_then(|caller| caller.func.as_ref());
+        let strict = caller.is_some_and(|caller| caller.common.fn_flags & ffi::ZEND_ACC_STRICT_TYPES != 0);
+        if sys::zend_verify_scalar_type_hint(mask, argument, strict, false) || guard::is_interrupted() {
+            return;
+        }
+        let expected = sys::zend_type_to_string((*(*(*frame).func).common.arg_info.add(index)).type_);
+        let (format, given) = (c"must be of type %s, %s given".as_ptr(), sys::zend_zval_type_name(argument));
+        sys::zend_argument_type_error(index as u32 + 1, format, (*expected).val.as_ptr(), given);
+        ffi::ext_php_rs_zend_string_release(expected);
+    }
+}

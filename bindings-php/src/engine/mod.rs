@@ -1,0 +1,16 @@
+//! What the API needs from PHP's engine and ext-php-rs lacks: union types, readonly properties and sensitive
+//! parameters, and calls that survive a fatal error without leaking.
+
+mod call;
+mod class;
+mod guard;
+pub mod members;
+mod object;
+mod register;
+pub mod sys;
+
+pub use call::{Call, dispatch};
+pub(crate) use class::method;
+pub use class::{Class, Kind, Literal, Method, Type, Variable};
+pub use guard::{call_function, call_method, guard, run_interrupts};
+pub use object::state;

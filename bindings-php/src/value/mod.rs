@@ -1,0 +1,90 @@
+//! PHP values to the core and back, with no tree in between.
+
+mod array;
+mod keys;
+mod sink;
+mod source;
+
+use std::mem::ManuallyDrop;
+
+pub use array::Elements;
+use crossqueue::Result;
+use ext_php_rs::ffi;
+use ext_php_rs::types::{ZendObject, ZendStr, Zval};
+pub use keys::release_keys;
+pub use sink::{build, list, map, to_php, typed_value};
+pub use source::Loan;
+
+use crate::engine::guard;
+
+/// A PHP string.
+pub fn string(bytes: impl AsRef<[u8]>) -> Result<Zval> {
+    let mut string = Zval::new();
+    guard(|| {
+        string.set_zend_string(ZendStr::new(&bytes, false));
+        Ok(())
+    })?;
+    Ok(string)
+}
+
+/// A PHP string, or null.
+pub fn optional_string(text: Option<impl AsRef<[u8]>>) -> Result<Zval> {
+    text.map_or_else(|| Ok(Zval::new()), string)
+}
+
+/// A PHP boolean.
+pub fn boolean(flag: bool) -> Zval {
+    raw(if flag { ffi::IS_TRUE } else { ffi::IS_FALSE }, ffi::zend_value { lval: 0 })
+}
+
+/// One more owner of an object.
+pub fn object(object: &ZendObject) -> Zval {
+    share(&ManuallyDrop::new(raw(ffi::IS_OBJECT_EX, ffi::zend_value { obj: std::ptr::from_ref(object).cast_mut() })))
+}
+
+/// One more owner of a value, as PHP's assignment makes. An unset property gives null.
+#[inline]
+pub fn share(value: &Zval) -> Zval {
+    // SAFETY: a counted value starts with its count, and a reference always holds a value.
+    unsafe {
+        match type_code(value) {
+            ffi::IS_UNDEF => return Zval::new(),
+            ffi::IS_REFERENCE => return share(&(*value.value.ref_).val),
+            _ if is_counted(value) => (*value.value.counted).gc.refcount += 1,
+            _ => {}
+        }
+        raw(value.u1.type_info, value.value)
+    }
+}
+
+/// The engine's `IS_*` code.
+#[inline]
+pub fn type_code(value: &Zval) -> u32 {
+    // SAFETY: every variant of the union is plain bits.
+    unsafe { value.u1.type_info & 0xff }
+}
+
+#[inline]
+fn is_counted(value: &Zval) -> bool {
+    // SAFETY: every variant of the union is plain bits.
+    unsafe { value.u1.type_info & (ffi::IS_TYPE_REFCOUNTED << ffi::Z_TYPE_FLAGS_SHIFT) != 0 }
+}
+
+#[inline]
+fn raw(type_info: u32, value: ffi::zend_value) -> Zval {
+    Zval { value, u1: ffi::_zval_struct__bindgen_ty_1 { type_info }, u2: ffi::_zval_struct__bindgen_ty_2 { next: 0 } }
+}
+
+/// Moves `value` into `slot`, keeping the slot's last word, where an array has its hash chain.
+///
+/// # Safety
+/// `slot` is writable and owns nothing.
+#[inline]
+pub unsafe fn store(slot: *mut Zval, value: Zval) {
+    let value = ManuallyDrop::new(value);
+    // SAFETY: the caller's promise.
+    unsafe {
+        (*slot).value = value.value;
+        (*slot).u1 = value.u1;
+    }
+}
