@@ -28,6 +28,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- The root of the repository, seen from a module. -->
     <repository.root>${project.basedir}/../..</repository.root>
+    <cargo.skip>false</cargo.skip>
     <jackson.version>2.22.4</jackson.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-sources/.*</errorprone.flags>
   </properties>

@@ -12,7 +12,6 @@
   <name>Crossqueue</name>
 
   <properties>
-    <cargo.skip>false</cargo.skip>
     <cargo.profile>dev</cargo.profile>
     <cargo.folder>debug</cargo.folder>
     <cargo.target>${repository.root}/target</cargo.target>

@@ -30,7 +30,8 @@ impl Limits {
         if len > self.max_message_bytes { Err(Self::too_large(self.max_message_bytes)) } else { Ok(()) }
     }
 
-    pub(crate) fn too_large(limit: usize) -> Error {
+    /// The error for a message of over `limit` bytes.
+    pub fn too_large(limit: usize) -> Error {
         Error::input(format!(
             "the message is over {limit} bytes; send a reference to the data, or raise the size limit"
         ))

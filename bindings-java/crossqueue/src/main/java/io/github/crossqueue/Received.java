@@ -2,6 +2,8 @@ package io.github.crossqueue;
 
 import static java.util.Objects.requireNonNull;
 
+import java.time.Instant;
+import java.time.OffsetDateTime;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -43,6 +45,11 @@ record Received(Map<String, @Nullable Object> entries) {
 
     long number(String key) {
         return ((Number) requireNonNull(entries.get(key), key)).longValue();
+    }
+
+    @Nullable
+    Instant optionalInstant(String key) {
+        return entries.get(key) instanceof OffsetDateTime time ? time.toInstant() : null;
     }
 
     Map<String, @Nullable Object> map(String key) {

@@ -1,0 +1,119 @@
+package io.github.crossqueue;
+
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Dispatches jobs to Laravel's workers. Make one for the application and share it between threads. It connects when
+ * first used, and reconnects by itself.
+ *
+ * <pre>{@code
+ * try (Laravel laravel = Laravel.builder().broker("redis://localhost").prefix("shop-database-").build()) {
+ *     laravel.dispatch(Job.of("App\\Jobs\\SendInvoice").property("orderId", 42).tries(3));
+ * }
+ * }</pre>
+ */
+public final class Laravel implements AutoCloseable {
+    /** The core's client, or only its encoder when there is a carrier. */
+    private final Handle core;
+
+    private final @Nullable Carrier carrier;
+
+    private Laravel(Handle core, @Nullable Carrier carrier) {
+        this.core = core;
+        this.carrier = carrier;
+    }
+
+    /** Starts on a client's settings. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /**
+     * Dispatches a job, and returns its uuid once the broker has stored it.
+     *
+     * @throws CrossqueueException if it was not stored, or may not have been: see {@link CrossqueueException#outcome}
+     */
+    public String dispatch(Job job) {
+        if (carrier == null) {
+            return core.start(Native::laravelDispatch, job.description).awaitStored();
+        }
+        Plan plan = encode(job);
+        carrier.send(plan);
+        return plan.id();
+    }
+
+    /**
+     * As {@link #dispatch}, with the same guarantee, but many can be in flight. The values are read before it returns.
+     * It blocks only while the send queue is full. Cancelling the future does not take the job back.
+     */
+    public CompletableFuture<String> dispatchAsync(Job job) {
+        return Futures.start(() -> {
+            if (carrier == null) {
+                return core.start(Native::laravelDispatch, job.description).whenStored();
+            }
+            Plan plan = encode(job);
+            return carrier.sendAsync(plan, plan.id());
+        });
+    }
+
+    private Plan encode(Job job) {
+        return Plans.read(core.call(Native::laravelEncode, job.description));
+    }
+
+    /**
+     * Waits for the dispatches in flight, then disconnects. Later calls fail with {@link ClosedException}. A JVM can
+     * exit without it, but dispatches that have not completed are then lost.
+     */
+    @Override
+    public void close() {
+        if (carrier == null) {
+            core.close(Native::laravelClose);
+        } else {
+            core.release();
+            carrier.close();
+        }
+    }
+
+    /** The settings of a {@link Laravel} client. They must agree with the app's. */
+    public static final class Builder extends ProducerBuilder<Builder> {
+        private Builder() {}
+
+        /** The app's {@code database.redis.options.prefix}. Redis needs it, even when it is empty: a wrong guess is silent. */
+        public Builder prefix(String prefix) {
+            return option("prefix", prefix);
+        }
+
+        /** The app's {@code APP_KEY}, which encrypts and signs jobs. */
+        public Builder appKey(String key) {
+            return option("appKey", key);
+        }
+
+        /** The app's {@code app.cipher}, such as {@code aes-256-gcm}. */
+        public Builder cipher(String cipher) {
+            return option("cipher", cipher);
+        }
+
+        /** The PHP class of the instants in an {@link ObjectJob}. */
+        public Builder dateClass(String phpClass) {
+            return option("dateClass", phpClass);
+        }
+
+        /**
+         * Makes the client, without connecting.
+         *
+         * @throws ConfigurationException if a setting is wrong
+         */
+        public Laravel build() {
+            return sender == null
+                    ? new Laravel(Handle.open(Native::laravelOpen, options, mapper), null)
+                    : new Laravel(open(Native::laravelEncoderOpen, sender.transport()), new Carrier(sender));
+        }
+
+        /** Makes an encoder, for sending with a client of your own. It takes no connection settings. */
+        public Encoder<Job> encoder(Transport transport) {
+            return new Encoder<>(
+                    open(Native::laravelEncoderOpen, transport), Native::laravelEncode, job -> job.description);
+        }
+    }
+}

@@ -1,0 +1,329 @@
+package io.github.crossqueue;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.lang.reflect.Array;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes Java values to a {@link RequestBuffer}. What has no form is written as a refusal, so that the core reports it
+ * with its path.
+ */
+final class ValueWriter {
+    /** Guards the stack against a cycle. The core's own limit, which it reports, is always lower. */
+    private static final int DEEPEST = 600;
+
+    private final RequestBuffer out;
+    private final @Nullable ValueMapper mapper;
+
+    /** Set at {@link #DEEPEST} until the user's value ends, since a cycle that branches would never finish. */
+    private boolean abandoned;
+
+    private @Nullable Throwable cause;
+
+    ValueWriter(RequestBuffer out, @Nullable ValueMapper mapper) {
+        this.out = out;
+        this.mapper = mapper;
+    }
+
+    /** What the user's mapper or accessor threw, if that is why a value was refused. */
+    @Nullable
+    Throwable cause() {
+        return cause;
+    }
+
+    void write(@Nullable Object value, int depth) {
+        if (value instanceof String text) {
+            out.text(Tag.TEXT, text);
+        } else if (value instanceof Integer number) {
+            out.number(Tag.INT, number);
+        } else if (value instanceof Long number) {
+            out.number(Tag.INT, number);
+        } else if (value instanceof Double number) {
+            out.number(Tag.FLOAT, Double.doubleToRawLongBits(number));
+        } else if (value instanceof Boolean flag) {
+            out.add(flag ? Tag.TRUE : Tag.FALSE, 0);
+        } else if (value == null) {
+            out.add(Tag.NULL, 0);
+        } else {
+            compound(value, depth + 1);
+        }
+    }
+
+    // Testing for a class is much quicker than testing for an interface, so the usual classes come first.
+    private void compound(Object value, int depth) {
+        if (depth > DEEPEST) {
+            abandoned = true;
+            out.add(Tag.TOO_DEEP, 0);
+        } else if (value instanceof HashMap<?, ?> map) {
+            map(map, depth);
+        } else if (value instanceof ArrayList<?> list) {
+            list(list, depth);
+        } else if (value instanceof Fields fields) {
+            fields(fields, depth);
+        } else if (value instanceof Items items) {
+            items(items.toArray(), depth);
+        } else if (value instanceof Entries entries) {
+            entries(entries, depth);
+        } else if (value instanceof Record || value instanceof Enum<?>) {
+            mapped(value, depth);
+        } else if (value instanceof Map<?, ?> map) {
+            map(map, depth);
+        } else if (value instanceof Collection<?> collection) {
+            list(collection, depth);
+        } else if (!typed(value) && !wrapper(value, depth)) {
+            mapped(value, depth);
+        }
+    }
+
+    private boolean typed(Object value) {
+        if (value instanceof BigDecimal decimal) {
+            out.text(Tag.DECIMAL, decimal.toString());
+        } else if (value instanceof UUID uuid) {
+            out.pair(Tag.UUID, uuid.getMostSignificantBits(), uuid.getLeastSignificantBits());
+        } else if (value instanceof Instant instant) {
+            out.instant(instant.getEpochSecond(), instant.getNano(), 0);
+        } else if (value instanceof OffsetDateTime time) {
+            out.instant(time.toEpochSecond(), time.getNano(), time.getOffset().getTotalSeconds());
+        } else if (value instanceof ZonedDateTime time) {
+            out.instant(time.toEpochSecond(), time.getNano(), time.getOffset().getTotalSeconds());
+        } else if (value instanceof LocalDate date) {
+            out.number(Tag.DATE, date.toEpochDay());
+        } else if (value instanceof LocalTime time) {
+            out.number(Tag.TIME, time.toNanoOfDay());
+        } else if (value instanceof LocalDateTime time) {
+            out.pair(Tag.DATE_TIME, time.toEpochSecond(ZoneOffset.UTC), time.getNano());
+        } else if (value instanceof byte[] bytes) {
+            out.bytes(Tag.BYTES, bytes);
+        } else if (value instanceof BigInteger integer) {
+            out.text(Tag.BIG_INT, integer.toString());
+        } else if (value instanceof Float number) {
+            out.number(Tag.FLOAT, Double.doubleToRawLongBits(number));
+        } else if (value instanceof Short || value instanceof Byte) {
+            out.number(Tag.INT, ((Number) value).longValue());
+        } else if (value instanceof char[] chars) {
+            out.text(Tag.TEXT, new String(chars));
+        } else if (value instanceof Character || value instanceof CharSequence) {
+            out.text(Tag.TEXT, value.toString());
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    private boolean wrapper(Object value, int depth) {
+        if (value instanceof Object[] array) {
+            list(Arrays.asList(array), depth);
+        } else if (value.getClass().isArray()) {
+            primitives(value);
+        } else if (value instanceof Optional<?> optional) {
+            write(optional.orElse(null), depth - 1);
+        } else if (value instanceof OptionalInt optional) {
+            write(optional.isPresent() ? optional.getAsInt() : null, depth);
+        } else if (value instanceof OptionalLong optional) {
+            write(optional.isPresent() ? optional.getAsLong() : null, depth);
+        } else if (value instanceof OptionalDouble optional) {
+            write(optional.isPresent() ? optional.getAsDouble() : null, depth);
+        } else if (value instanceof Handle handle) {
+            out.number(Tag.INT, handle.id());
+        } else if (value instanceof Php php) {
+            int begun = out.begin(php.tag);
+            write(php.description, depth);
+            out.end(begun, 1);
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    private void primitives(Object array) {
+        int begun = out.begin(Tag.LIST);
+        int count = Array.getLength(array);
+        // Reflection's getters are native calls, too slow for the arrays that grow large.
+        for (int i = 0; i < count; i++) {
+            if (array instanceof double[] doubles) {
+                out.number(Tag.FLOAT, Double.doubleToRawLongBits(doubles[i]));
+            } else if (array instanceof float[] floats) {
+                out.number(Tag.FLOAT, Double.doubleToRawLongBits(floats[i]));
+            } else if (array instanceof int[] ints) {
+                out.number(Tag.INT, ints[i]);
+            } else if (array instanceof long[] longs) {
+                out.number(Tag.INT, longs[i]);
+            } else {
+                write(Array.get(array, i), 0);
+            }
+        }
+        out.end(begun, count);
+    }
+
+    private void list(Collection<?> items, int depth) {
+        int begun = out.begin(Tag.LIST);
+        int count = 0;
+        for (Iterator<?> rest = items.iterator(); !abandoned && rest.hasNext(); count++) {
+            write(rest.next(), depth);
+        }
+        out.end(begun, count);
+    }
+
+    private void map(Map<?, ?> map, int depth) {
+        int begun = out.begin(Tag.MAP);
+        int count = 0;
+        for (Map.Entry<?, ?> entry : map.entrySet()) {
+            if (abandoned) {
+                break;
+            }
+            key(entry.getKey());
+            write(entry.getValue(), depth);
+            count++;
+        }
+        out.end(begun, count);
+    }
+
+    private void key(@Nullable Object key) {
+        if (key instanceof String text) {
+            out.text(Tag.TEXT, text);
+        } else if (key instanceof Integer || key instanceof Long || key instanceof Short || key instanceof Byte) {
+            out.number(Tag.INT, ((Number) key).longValue());
+        } else if (key instanceof UUID || key instanceof BigInteger || key instanceof Character) {
+            typed(key);
+        } else if (key instanceof Enum<?> constant) {
+            out.text(Tag.TEXT, String.valueOf(mapper == null ? constant.name() : mapper.convert(key, Object.class)));
+        } else {
+            out.bytes(Tag.REFUSED, (key == null ? "null" : key.getClass().getName()).getBytes(UTF_8));
+        }
+    }
+
+    private void fields(Fields fields, int depth) {
+        int begun = out.begin(Tag.MAP);
+        for (int i = 0; i < fields.size(); i++) {
+            out.text(Tag.TEXT, fields.name(i));
+            part(fields.value(i), depth);
+        }
+        out.end(begun, fields.size());
+    }
+
+    private void items(@Nullable Object[] items, int depth) {
+        int begun = out.begin(Tag.LIST);
+        for (Object item : items) {
+            part(item, depth);
+        }
+        out.end(begun, items.length);
+    }
+
+    /** One of a description's own values, which are written whatever became of the one before. */
+    private void part(@Nullable Object value, int depth) {
+        write(value, depth);
+        abandoned = false;
+    }
+
+    private void entries(Entries entries, int depth) {
+        Object whole = entries.whole();
+        if (whole != null) {
+            write(whole, depth - 1);
+            return;
+        }
+        Map<?, ?> merged;
+        try {
+            merged = entries.merge(this::asMap);
+        } catch (Unwritable e) {
+            refuse(e);
+            return;
+        }
+        map(merged, depth);
+    }
+
+    private Map<?, ?> asMap(Object value) {
+        if ((value instanceof Map<?, ?> ? value : plain(value)) instanceof Map<?, ?> map) {
+            return map;
+        }
+        throw new Unwritable(
+                "expected a map, a record or a mapped object, not "
+                        + value.getClass().getName(),
+                null);
+    }
+
+    private void mapped(Object value, int depth) {
+        try {
+            if (mapper == null && value instanceof Record) {
+                record(value, depth);
+            } else {
+                write(plain(value), depth - (value instanceof Enum<?> ? 1 : 0));
+            }
+        } catch (Unwritable e) {
+            refuse(e);
+        }
+    }
+
+    private void record(Object record, int depth) {
+        RecordShape shape = RecordShape.of(record.getClass());
+        @Nullable Object[] values = shape.values(record);
+        int begun = out.begin(Tag.MAP);
+        int count = 0;
+        for (; count < values.length && !abandoned; count++) {
+            out.text(Tag.TEXT, shape.name(count));
+            write(values[count], depth);
+        }
+        out.end(begun, count);
+    }
+
+    /** What stands for a record, an enum or an object of the user's own. */
+    private @Nullable Object plain(Object value) {
+        String type = value.getClass().getName();
+        if (value instanceof Work || value instanceof Job) {
+            throw new Unwritable("a task or job is not a value; join them with Canvas, link or chain", null);
+        }
+        if (mapper != null) {
+            Object converted;
+            try {
+                converted = mapper.convert(value, Object.class);
+            } catch (RuntimeException e) {
+                throw new Unwritable("the mapper failed on a " + type + "; see the cause", e);
+            }
+            if (converted == null || converted.getClass() != value.getClass()) {
+                return converted;
+            }
+        }
+        if (value instanceof Enum<?> constant) {
+            return constant.name();
+        }
+        if (value instanceof Record) {
+            return RecordShape.of(value.getClass()).toMap(value);
+        }
+        throw new Unwritable(
+                "cannot send a " + type + "; convert it to a map or a record, or give the builder a mapper", null);
+    }
+
+    private void refuse(Unwritable refusal) {
+        cause = cause == null ? refusal.getCause() : cause;
+        out.text(Tag.REFUSED, String.valueOf(refusal.getMessage()));
+    }
+
+    /** Why a value has no form. It never leaves this package. */
+    static final class Unwritable extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        Unwritable(String reason, @Nullable Throwable cause) {
+            super(reason, cause, false, false);
+        }
+    }
+}

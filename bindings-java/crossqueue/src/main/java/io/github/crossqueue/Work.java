@@ -1,0 +1,20 @@
+package io.github.crossqueue;
+
+/** A {@link Task}, or a {@link Canvas} of them. It is immutable and reusable: each send gets fresh ids unless you set them. */
+public abstract sealed class Work permits Task, Canvas {
+    final Fields description;
+
+    Work(Fields description) {
+        this.description = description;
+    }
+
+    /** Runs {@code next} after this succeeds, with the result as its first argument. */
+    public abstract Work link(Work next);
+
+    /** Runs {@code handler} if this fails. */
+    public abstract Work linkError(Work handler);
+
+    final Fields withLink(String kind, Work other) {
+        return description.withItems(kind, new Object[] {other.description});
+    }
+}

@@ -1,0 +1,96 @@
+//! One call from Java: its request in, its reply out, and no panic or exception in between.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::sync::Arc;
+
+use crossqueue::client::Completion;
+use crossqueue::value::Limits;
+use crossqueue::value::options::OptionMap;
+use crossqueue::{ErrorKind, Outcome, Result, catch_panic};
+use jni::objects::{JByteArray, JCharArray};
+use jni::{Env, EnvUnowned};
+
+use crate::reply::Reply;
+use crate::request::Node;
+use crate::{completions, handles};
+
+pub struct Call<'a> {
+    pub handle: i64,
+    token: i64,
+    pub request: Node<'a>,
+    pub reply: &'a mut Reply,
+}
+
+impl<'a> Call<'a> {
+    /// The object that the call works on.
+    pub fn target<T: Any + Send + Sync>(&self) -> Result<Arc<T>> {
+        handles::get(self.handle)
+    }
+
+    /// The completion of an operation that has no result.
+    pub fn done(&self) -> Completion<()> {
+        self.done_with(|(), _| Ok(()))
+    }
+
+    pub fn done_with<T>(&self, write: impl FnOnce(T, &mut Reply) -> Result<()> + Send + 'static) -> Completion<T> {
+        completions::report(self.token, write)
+    }
+
+    /// Keeps `object` for Java, and answers with its id.
+    pub fn hold(&mut self, object: impl Any + Send + Sync) -> Result<()> {
+        self.reply.int(handles::insert(object))
+    }
+
+    /// Makes a client or encoder from the request's options. Java also learns when to give up on a huge value.
+    pub fn open<T: Any + Send + Sync>(mut self, new: impl FnOnce(&Node<'a>) -> Result<T>) -> Result<()> {
+        /// The most units that a value takes for each byte of its JSON: an integer of one digit.
+        const UNITS_A_BYTE: usize = 4;
+        let object = new(&self.request)?;
+        let limits: Limits = OptionMap::new(&self.request)?.take()?;
+        let units = limits.max_message_bytes.saturating_mul(UNITS_A_BYTE).max(limits.max_decompressed_bytes);
+        self.hold(object)?;
+        [limits.max_message_bytes, units]
+            .iter()
+            .try_for_each(|size| self.reply.int((*size).try_into().unwrap_or(i64::MAX)))
+    }
+}
+
+thread_local!(static SPARE_UNITS: Cell<Vec<u16>> = const { Cell::new(Vec::new()) });
+
+pub fn run<'local>(
+    env: EnvUnowned<'local>,
+    (handle, token): (i64, i64),
+    (request, length): (JCharArray<'local>, i32),
+    operation: fn(Call<'_>) -> Result<()>,
+) -> JByteArray<'local> {
+    const LARGEST_KEPT: usize = 1 << 20;
+    array_from(env, |env| {
+        // Pinning the array would spare this copy, but stall the garbage collector for the whole call.
+        let (mut units, length) = (SPARE_UNITS.take(), length as usize);
+        units.resize(units.len().max(length), 0);
+        request.get_region(env, 0, &mut units[..length])?;
+        let reply = Reply::build(|reply| {
+            let call = || operation(Call { handle, token, request: Node::take(&mut &units[..length]), reply });
+            catch_panic(call).map_err(|error| match error.kind() {
+                ErrorKind::Internal if token != 0 => error.with_outcome(Outcome::Unknown),
+                _ => error,
+            })
+        });
+        if units.len() <= LARGEST_KEPT {
+            SPARE_UNITS.set(units);
+        }
+        env.byte_array_from_slice(&reply)
+    })
+}
+
+/// Gives Java null when there is no memory for the array.
+pub fn array_from<'local>(
+    mut env: EnvUnowned<'local>,
+    make: impl FnOnce(&mut Env<'local>) -> jni::errors::Result<JByteArray<'local>>,
+) -> JByteArray<'local> {
+    match env.with_env(make).into_outcome() {
+        jni::Outcome::Ok(array) => array,
+        jni::Outcome::Err(_) | jni::Outcome::Panic(_) => JByteArray::default(),
+    }
+}

@@ -1,0 +1,25 @@
+//! The operations of `Envelope`.
+
+use crossqueue::{Envelope, Part, Result};
+
+use crate::call::Call;
+use crate::request::Node;
+
+pub fn decode(call: Call<'_>) -> Result<()> {
+    read(call, Envelope::decode)
+}
+
+pub fn validate(call: Call<'_>) -> Result<()> {
+    read(call, Envelope::validate)
+}
+
+fn read<'a>(call: Call<'a>, read: fn(Vec<u8>, &Node<'a>) -> Result<Envelope>) -> Result<()> {
+    let [body, options] = call.request.fields(["body", "options"])?;
+    let envelope = read(body.bytes().to_vec(), &options)?;
+    call.reply.text(envelope.kind())?;
+    call.reply.value(&envelope.id().into())?;
+    call.reply.value(&envelope.name().into())?;
+    call.reply.value(&envelope.summary()?)?;
+    call.reply.or_error(|reply| envelope.copy_part(Part::Data, reply));
+    Ok(())
+}

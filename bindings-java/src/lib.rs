@@ -1,0 +1,80 @@
+//! The native methods of `io.github.crossqueue.Native`.
+//!
+//! Each takes one flat request and returns one flat reply. Nothing here calls into Java or attaches a thread: an
+//! operation that waits leaves its result for Java's own thread to poll.
+
+mod call;
+mod celery;
+mod completions;
+mod envelope;
+mod handles;
+mod laravel;
+mod reply;
+mod request;
+mod tag;
+
+use std::time::Duration;
+
+use jni::EnvUnowned;
+use jni::objects::{JByteArray, JCharArray, JClass};
+use jni::sys::{jint, jlong};
+
+macro_rules! operations {
+    ($($method:literal => $operation:path,)*) => {$(
+        const _: () = {
+            #[unsafe(export_name = concat!("Java_io_github_crossqueue_Native_", $method))]
+            extern "system" fn export<'local>(
+                env: EnvUnowned<'local>,
+                _: JClass<'local>,
+                handle: jlong,
+                token: jlong,
+                request: JCharArray<'local>,
+                length: jint,
+            ) -> JByteArray<'local> {
+                call::run(env, (handle, token), (request, length), $operation)
+            }
+        };
+    )*};
+}
+
+operations! {
+    "celeryEncoderOpen" => celery::open_encoder,
+    "celeryEncode" => celery::encode,
+    "celeryOpen" => celery::open,
+    "celerySend" => celery::send,
+    "celeryPrepare" => celery::prepare,
+    "celeryParts" => celery::parts,
+    "celeryWait" => celery::wait,
+    "celeryState" => celery::state,
+    "celeryWatch" => celery::watch,
+    "celeryRestoreGroup" => celery::restore_group,
+    "celeryForget" => celery::forget,
+    "celeryRevoke" => celery::revoke,
+    "celeryPing" => celery::ping,
+    "celeryRegistered" => celery::registered,
+    "celeryClose" => celery::close,
+    "updatesNext" => celery::next_update,
+    "laravelEncoderOpen" => laravel::open_encoder,
+    "laravelEncode" => laravel::encode,
+    "laravelOpen" => laravel::open,
+    "laravelDispatch" => laravel::dispatch,
+    "laravelClose" => laravel::close,
+    "envelopeDecode" => envelope::decode,
+    "envelopeValidate" => envelope::validate,
+}
+
+#[unsafe(export_name = "Java_io_github_crossqueue_Native_poll")]
+extern "system" fn poll<'local>(
+    env: EnvUnowned<'local>,
+    _: JClass<'local>,
+    timeout_millis: jint,
+) -> JByteArray<'local> {
+    let timeout = Duration::from_millis(timeout_millis.unsigned_abs().into());
+    call::array_from(env, |env| completions::poll(timeout, |batch| env.byte_array_from_slice(batch)))
+}
+
+#[unsafe(export_name = "Java_io_github_crossqueue_Native_release")]
+extern "system" fn release(_: EnvUnowned<'_>, _: JClass<'_>, handle: jlong) {
+    // The caller is a cleaner or a `close`, and could do nothing about a failure.
+    let _ = crossqueue::catch_panic(|| Ok(handles::remove(handle).is_some()));
+}

@@ -1,0 +1,159 @@
+//! Writes what Java's `Reply` reads.
+
+use crossqueue::client::Accepted;
+use crossqueue::message::Plan;
+use crossqueue::value::time::{Date, DateTime, Time};
+use crossqueue::value::{Scalar, Sink, Value, copy};
+use crossqueue::{Error, Outcome, Result, TaskFailure, catch_panic};
+
+use crate::tag;
+
+/// Values one after another, or an error.
+pub struct Reply(Vec<u8>);
+
+impl Reply {
+    /// What `write` writes, or else its error or panic.
+    pub fn build(write: impl FnOnce(&mut Self) -> Result<()>) -> Vec<u8> {
+        let mut reply = Self(Vec::with_capacity(64));
+        reply.or_error(write);
+        if reply.0.is_empty() {
+            reply.0.push(tag::NULL);
+        }
+        reply.0
+    }
+
+    /// Adds what `write` writes, or in its place the error.
+    pub fn or_error(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) {
+        let start = self.0.len();
+        if let Err(error) = catch_panic(|| write(self)) {
+            self.0.truncate(start);
+            self.error(&error);
+        }
+    }
+
+    fn error(&mut self, error: &Error) {
+        let failure = |failure: &TaskFailure| {
+            Value::map([
+                ("state", failure.state.as_str().into()),
+                ("type", failure.exception_type.as_str().into()),
+                ("module", failure.exception_module.clone().into()),
+                ("arguments", failure.arguments.clone().into()),
+                ("traceback", failure.traceback.clone().into()),
+            ])
+        };
+        let fields = Value::map([
+            ("kind", error.kind().name().into()),
+            ("text", error.to_string().into()),
+            ("path", error.path().into()),
+            ("id", error.id().into()),
+            ("unknown", (error.outcome() == Outcome::Unknown).into()),
+            ("consequence", error.consequence().into()),
+            ("failure", error.failure().map(failure).into()),
+        ]);
+        self.0.push(tag::ERROR);
+        self.value(&fields).expect("an error holds only values that were checked");
+    }
+
+    pub fn value(&mut self, value: &Value) -> Result<()> {
+        copy(&value, self, usize::MAX)
+    }
+
+    pub fn text(&mut self, text: &str) -> Result<()> {
+        self.scalar(Scalar::Text(text))
+    }
+
+    pub fn int(&mut self, int: i64) -> Result<()> {
+        self.scalar(Scalar::Int(int))
+    }
+
+    pub fn flag(&mut self, flag: bool) -> Result<()> {
+        self.scalar(Scalar::Bool(flag))
+    }
+
+    pub fn accepted(&mut self, accepted: &Accepted) -> Result<()> {
+        self.text(&accepted.id)?;
+        self.flag(accepted.full)
+    }
+
+    pub fn plan(&mut self, plan: &Plan) -> Result<()> {
+        self.0.reserve(plan.steps.iter().map(|step| step.body().len() + 200).sum());
+        self.text(&plan.id)?;
+        self.int(plan.steps.len() as i64)?;
+        plan.steps.iter().try_for_each(|step| {
+            self.value(&step.describe()?)?;
+            self.scalar(Scalar::Bytes(step.body()))
+        })
+    }
+
+    fn tagged(&mut self, tag: u8, bytes: &[u8]) {
+        self.0.push(tag);
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn run(&mut self, tag: u8, bytes: &[u8]) {
+        self.tagged(tag, &length(bytes.len()));
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn date_time(&mut self, tag: u8, local: DateTime) {
+        self.tagged(tag, &local.year().to_le_bytes());
+        self.0
+            .extend([local.month(), local.day(), local.hour(), local.minute(), local.second()].map(|part| part as u8));
+        self.0.extend(local.subsec_nanosecond().to_le_bytes());
+    }
+}
+
+pub fn length(len: usize) -> [u8; 4] {
+    i32::try_from(len).expect("a Java array holds under 2 GiB").to_le_bytes()
+}
+
+impl Sink for Reply {
+    fn scalar(&mut self, scalar: Scalar<'_>) -> Result<()> {
+        match scalar {
+            Scalar::Null => self.0.push(tag::NULL),
+            Scalar::Bool(flag) => self.0.push(if flag { tag::TRUE } else { tag::FALSE }),
+            Scalar::Int(int) => self.tagged(tag::INT, &int.to_le_bytes()),
+            Scalar::Float(float) => self.tagged(tag::FLOAT, &float.to_le_bytes()),
+            Scalar::Text(text) => self.run(tag::TEXT, text.as_bytes()),
+            Scalar::BigInt(digits) => self.run(tag::BIG_INT, digits.as_bytes()),
+            Scalar::Decimal(text) => self.run(tag::DECIMAL, text.as_bytes()),
+            Scalar::Bytes(bytes) => self.run(tag::BYTES, bytes),
+            Scalar::Date(date) => self.date_time(tag::DATE, date.to_datetime(Time::MIN)),
+            Scalar::Time(time) => self.date_time(tag::TIME, Date::ZERO.to_datetime(time)),
+            Scalar::DateTime(local) => self.date_time(tag::DATE_TIME, local),
+            Scalar::Instant(instant) => {
+                self.date_time(tag::INSTANT, instant.local());
+                self.0.extend(instant.offset_seconds().to_le_bytes());
+            }
+            Scalar::Uuid(uuid) => {
+                let (high, low) = uuid.as_u64_pair();
+                self.tagged(tag::UUID, [high.to_le_bytes(), low.to_le_bytes()].as_flattened());
+            }
+        }
+        Ok(())
+    }
+
+    fn begin_list(&mut self, len: usize) -> Result<()> {
+        self.tagged(tag::LIST, &length(len));
+        Ok(())
+    }
+
+    fn end_list(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    fn begin_map(&mut self, len: usize) -> Result<()> {
+        self.tagged(tag::MAP, &length(len));
+        Ok(())
+    }
+
+    fn key(&mut self, key: &str) -> Result<()> {
+        self.0.extend(length(key.len()));
+        self.0.extend_from_slice(key.as_bytes());
+        Ok(())
+    }
+
+    fn end_map(&mut self, _len: usize) -> Result<()> {
+        Ok(())
+    }
+}
