@@ -31,6 +31,15 @@ impl<T> Completion<T> {
         self.call(result);
     }
 
+    /// Passes on a checked description with this completion. If the description was refused, the caller learns of it
+    /// from the returned error, and the callback is dropped uncalled.
+    pub fn unless_refused<U>(mut self, checked: Result<U>) -> Result<(U, Self)> {
+        if checked.is_err() {
+            self.0 = None;
+        }
+        Ok((checked?, self))
+    }
+
     fn call(&mut self, result: Result<T>) {
         let Some(callback) = self.0.take() else { return };
         let called = catch_panic(|| {

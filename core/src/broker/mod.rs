@@ -1,6 +1,7 @@
 //! RabbitMQ and Redis: connect, run a plan, consume. Nothing here knows Celery or Laravel.
 
 mod completion;
+pub(crate) mod inlet;
 mod options;
 mod outbox;
 mod part;
@@ -18,6 +19,7 @@ use tokio::sync::mpsc::{self, UnboundedSender};
 use tokio::time::Instant;
 
 pub use self::completion::{Completion, Pending};
+pub use self::inlet::{Depth, Inlet, List, Origin};
 use self::options::Settings;
 pub use self::options::{ConnectionOptions, Urls};
 use self::outbox::{Obstacle, Request};
@@ -25,7 +27,7 @@ use self::part::{Charge, naming};
 pub use self::rabbitmq::ReplyQueue;
 pub use self::redis::{Notice, Subscriber};
 use self::runtime::PerProcess;
-use crate::message::{Declaration, Message, Plan, Step, Transport};
+use crate::message::{Declaration, Message, Plan, Step, Transport, check_name};
 use crate::{Error, ErrorKind, Result};
 
 /// A RabbitMQ or Redis server, and the one executor of plans.
@@ -92,7 +94,17 @@ impl Broker {
             Executor { requests, queued_bytes: Arc::default(), obstacle }
         });
         // Checked second, so that a racing `close` either sees this executor or is seen here.
-        if self.shared.closed.load(Ordering::SeqCst) { Err(closed()) } else { executor }
+        self.check_open().and(executor)
+    }
+
+    /// Fails once the broker is closed.
+    pub fn check_open(&self) -> Result<()> {
+        if self.shared.closed.load(Ordering::SeqCst) { Err(closed()) } else { Ok(()) }
+    }
+
+    /// Why what is queued cannot be sent just now, if it cannot.
+    fn obstacle(&self) -> Option<Error> {
+        runtime::lock(&self.shared.executor.get()?.obstacle).clone()
     }
 
     /// Queues `plan` behind the earlier ones, and returns whether the queue is now over its bound.
@@ -106,6 +118,10 @@ impl Broker {
                 return false;
             }
         };
+        if plan.steps.is_empty() {
+            done.complete(Ok(()));
+            return false;
+        }
         let (charge, queued) = Charge::new(&plan, &executor.queued_bytes);
         executor.submit(Request::Run { plan, done, charge, deadline: Instant::now() + self.timeout() });
         queued > self.settings.options.max_queued_bytes
@@ -145,14 +161,6 @@ impl Broker {
         }
     }
 
-    /// Redis: waits up to `wait` to pop from the right of a list, on a connection of its own.
-    ///
-    /// Await it on the [`runtime`]. An element can be lost if it is dropped, so it is for replies and not for work.
-    pub async fn pop(&self, key: &str, wait: Duration) -> Result<Option<Vec<u8>>> {
-        self.require(Transport::Redis)?;
-        redis::pop(&self.settings, key, wait).await
-    }
-
     /// Redis: a pub/sub connection that reports to `listener`, on the I/O thread.
     pub fn subscriber(&self, listener: impl FnMut(Notice<'_>) + Send + 'static) -> Subscriber {
         Subscriber::start(self.settings.clone(), listener)
@@ -168,6 +176,16 @@ impl Broker {
     ) -> Result<ReplyQueue> {
         self.require(Transport::RabbitMq)?;
         ReplyQueue::start(self.settings.clone(), name, bound_to, listener)
+    }
+
+    /// RabbitMQ: what a queue holds, or nothing if there is no such queue. It creates nothing.
+    pub fn look(&self, queue: &str, done: Completion<Option<Depth>>) {
+        let (this, queue) = (self.clone(), queue.to_owned());
+        runtime::complete(done, async move {
+            this.require(Transport::RabbitMq).and(this.check_open()).and(check_name(&queue))?;
+            let looked = tokio::time::timeout(this.timeout(), rabbitmq::look(&this.settings, &queue)).await;
+            looked.map_err(|_| socket::silent(&this.settings.addresses[0]))?
+        });
     }
 
     /// Refuses new work, lets what is queued end, and disconnects. It may be called more than once.

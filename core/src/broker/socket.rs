@@ -115,7 +115,9 @@ fn tls_config(files: &TlsFiles) -> Result<ClientConfig> {
         Some(path) => certificates(path)?,
         None => rustls_native_certs::load_native_certs().certs,
     });
-    let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds anywhere with only a C compiler")]
+    let provider = rustls::crypto::ring::default_provider();
+    let builder = ClientConfig::builder_with_provider(Arc::new(provider))
         .with_safe_default_protocol_versions()
         .expect("ring supports the default versions")
         .with_root_certificates(roots);

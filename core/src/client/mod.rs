@@ -7,7 +7,18 @@ mod laravel;
 
 pub use self::celery::{Celery, Interest, Sent, Updates, Watch};
 pub use self::laravel::Laravel;
+mod consumer;
+mod delivery;
+mod publisher;
+
+pub use consumer::Consumer;
+pub use delivery::Delivery;
+pub use publisher::Publisher;
+
 pub use crate::broker::{Completion, Pending, runtime};
+
+/// A longer wait is cut to this century, which a clock can add.
+const LONGEST_WAIT: std::time::Duration = std::time::Duration::from_secs(3_155_760_000);
 
 /// A send that is on its way.
 #[derive(Clone, Debug)]

@@ -2,6 +2,7 @@
 
 mod content;
 mod context;
+mod plain;
 mod plan;
 mod properties;
 pub mod table;
@@ -10,6 +11,7 @@ mod topology;
 pub use bytes::Bytes;
 pub use content::Message;
 pub use context::{Context, Fixed};
+pub use plain::{Draft, Outgoing};
 pub use plan::{End, Plan, Publish, Push, Step, Transport};
 pub use properties::{Properties, Property};
-pub use topology::{Declaration, ExchangeKind, QueueSettings, WhenMissing, check_name};
+pub use topology::{Declaration, ExchangeKind, QueueSettings, Topology, WhenMissing, check_name};

@@ -13,6 +13,8 @@ pub struct Writer {
     out: Vec<u8>,
     /// Where the length of each open table or array goes.
     open: Vec<usize>,
+    /// Whether the next field is a `CC` or `BCC` header.
+    names_routes: bool,
 }
 
 /// Encodes `entries` as a table.
@@ -35,7 +37,7 @@ pub(super) fn too_large() -> Error {
 impl Writer {
     /// A writer that appends to `out`.
     pub fn with_buffer(out: Vec<u8>) -> Self {
-        Self { out, open: Vec::new() }
+        Self { out, ..Self::default() }
     }
 
     /// The finished table.
@@ -47,6 +49,9 @@ impl Writer {
     fn field(&mut self, tag: u8, payload: &[u8]) -> Result<()> {
         if self.out.len() + payload.len() > FRAME_PAYLOAD_BYTES {
             return Err(too_large());
+        }
+        if std::mem::take(&mut self.names_routes) && tag != b'A' {
+            return Err(Error::input("RabbitMQ reads this header as more routing keys, so it must be a list of them"));
         }
         self.out.push(tag);
         if matches!(tag, b'S' | b'x') {
@@ -116,6 +121,7 @@ impl Sink for Writer {
 
     #[inline]
     fn key(&mut self, key: &str) -> Result<()> {
+        self.names_routes = matches!(key, "CC" | "BCC") && self.open.len() == 1;
         write_short_string(key.as_bytes(), &mut self.out)
     }
 

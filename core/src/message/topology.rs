@@ -183,3 +183,89 @@ impl QueueSettings {
         Ok(Declaration::Queue { name: name.into(), durable: self.durable, arguments, when_missing, renew_after: None })
     }
 }
+
+/// Exchanges, queues and bindings that should exist on RabbitMQ.
+///
+/// An exchange is `{name, type, durable, autoDelete, arguments}`, a queue is a `name` with [`QueueSettings`], and a
+/// binding is `{queue, exchange, routingKey, arguments}`.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Topology {
+    exchanges: Vec<Exchange>,
+    queues: Vec<Value>,
+    bindings: Vec<Binding>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Exchange {
+    name: String,
+    #[serde(default, rename = "type")]
+    kind: ExchangeKind,
+    durable: Option<bool>,
+    #[serde(default)]
+    auto_delete: bool,
+    #[serde(default)]
+    arguments: Value,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    name: String,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Binding {
+    queue: String,
+    exchange: String,
+    #[serde(default)]
+    routing_key: String,
+    #[serde(default)]
+    arguments: Value,
+}
+
+impl Topology {
+    /// The exchanges, then the queues, then the bindings.
+    pub fn declarations(&self) -> Result<Vec<Declaration>> {
+        fn each<T>(name: &str, items: &[T], declare: fn(&T) -> Result<Declaration>) -> Result<Vec<Declaration>> {
+            let located = |(index, item)| declare(item).map_err(|error| error.at_index(index).within(name));
+            items.iter().enumerate().map(located).collect()
+        }
+        let exchanges = each("exchanges", &self.exchanges, |exchange| {
+            Ok(Declaration::Exchange {
+                name: named("name", &exchange.name)?,
+                kind: exchange.kind,
+                durable: exchange.durable.unwrap_or(true),
+                auto_delete: exchange.auto_delete,
+                arguments: encode_arguments(&exchange.arguments)?,
+                when_missing: WhenMissing::Create,
+            })
+        })?;
+        let queues = each("queues", &self.queues, |queue| {
+            let mut options = options::OptionMap::new(&queue)?;
+            let (settings, name) = (options.take::<QueueSettings>()?, options.take::<Named>()?.name);
+            options.finish().and_then(|()| settings.declaration(&name))
+        })?;
+        let bindings = each("bindings", &self.bindings, |Binding { queue, exchange, routing_key, arguments }| {
+            check_name(routing_key).map_err(|error| error.within("routingKey"))?;
+            Ok(Declaration::Binding {
+                queue: named("queue", queue)?,
+                exchange: named("exchange", exchange)?,
+                routing_key: routing_key.clone(),
+                arguments: encode_arguments(arguments)?,
+            })
+        })?;
+        Ok([exchanges, queues, bindings].concat())
+    }
+}
+
+fn named(option: &str, name: &str) -> Result<String> {
+    let checked = if name.is_empty() { Err(Error::input("must not be empty")) } else { check_name(name) };
+    checked.map(|()| name.into()).map_err(|error| error.within(option))
+}
+
+fn encode_arguments(arguments: &Value) -> Result<Vec<u8>> {
+    let encoded = options::into_entries(arguments.clone()).and_then(|entries| table::encode(&entries, Limits::DEEPEST));
+    encoded.map_err(|error| error.within("arguments"))
+}

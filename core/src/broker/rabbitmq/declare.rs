@@ -1,10 +1,12 @@
 //! Declarations: look first, create what is missing, and use what exists as it is.
 
 use amq_protocol::protocol::{AMQPClass, exchange, queue};
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
 use super::frame::{self, Event, Refusal};
 use super::{ADMIN, Connection};
+use crate::broker::options::Settings;
+use crate::broker::socket;
 use crate::message::{Declaration, WhenMissing};
 use crate::{Error, ErrorKind, Result};
 
@@ -79,8 +81,15 @@ impl Declaring {
 }
 
 impl Connection {
-    /// Declares in order, on a connection that carries no messages yet.
-    pub(super) async fn declare(&mut self, declarations: &[Declaration]) -> Result<()> {
+    /// Connects, and declares in order.
+    pub(super) async fn open_declared(settings: &Settings, declarations: &[Declaration]) -> Result<Self> {
+        let mut this = Self::open(settings).await?;
+        let declared = timeout(settings.timeout, this.declare(declarations)).await;
+        declared.map_err(|_| socket::silent(&this.peer))??;
+        Ok(this)
+    }
+
+    async fn declare(&mut self, declarations: &[Declaration]) -> Result<()> {
         for declaration in declarations {
             let mut declaring = Declaring::start(self, declaration.clone());
             loop {

@@ -2,12 +2,14 @@
 
 mod confirms;
 mod connection;
+mod consumer;
 mod declare;
 mod frame;
 mod replies;
 mod sender;
 
 pub(super) use connection::Connection;
+pub(super) use consumer::{consume, look};
 pub use replies::ReplyQueue;
 pub(super) use sender::send;
 

@@ -12,7 +12,7 @@ use super::{Connection, MAIN};
 use crate::broker::Completion;
 use crate::broker::options::Settings;
 use crate::broker::runtime::{self, lock};
-use crate::broker::socket::{self, Backoff};
+use crate::broker::socket::Backoff;
 use crate::message::{Declaration, Message, QueueSettings, Step};
 use crate::value::Value;
 use crate::{Error, ErrorKind, Result};
@@ -94,9 +94,7 @@ impl<F: FnMut(Message)> Reader<F> {
     }
 
     async fn read(&mut self) -> Result<std::convert::Infallible> {
-        let connection = self.connection.insert(Connection::open(&self.settings).await?);
-        let declared = timeout(self.settings.timeout, connection.declare(&self.declarations)).await;
-        declared.map_err(|_| socket::silent(&connection.peer))??;
+        let connection = self.connection.insert(Connection::open_declared(&self.settings, &self.declarations).await?);
         connection.basic(basic::AMQPMethod::Consume(basic::Consume {
             queue: self.name.as_str().into(),
             ..Default::default()
@@ -129,8 +127,7 @@ impl<F: FnMut(Message)> Reader<F> {
             None => Connection::open(&self.settings).await?,
         };
         let delete = queue::Delete { queue: self.name.as_str().into(), ..Default::default() };
-        // On this channel it follows any declaration of the queue that is still under way.
-        connection.write(super::ADMIN, AMQPClass::Queue(queue::AMQPMethod::Delete(delete)));
+        connection.write(MAIN, AMQPClass::Queue(queue::AMQPMethod::Delete(delete)));
         while !matches!(
             connection.next().await?,
             Event::Method(_, AMQPClass::Queue(queue::AMQPMethod::DeleteOk(_))) | Event::Closed(..)

@@ -161,21 +161,24 @@ async fn ask_sentinel(settings: &Settings, address: &Address) -> Result<Address>
     master.ok_or_else(|| Error::configuration(format!("{address} knows no master named {name:?}")).within("masterName"))
 }
 
-pub(in crate::broker) async fn pop(settings: &Settings, key: &str, wait: Duration) -> Result<Option<Vec<u8>>> {
-    match Connection::open(settings).await?.block(settings, &[b"BRPOP", key.as_bytes()], wait).await? {
-        Value::Array(key_and_element) => Ok(key_and_element.last().and_then(bytes).map(Vec::from)),
-        _ => Ok(None),
-    }
-}
-
 pub(super) fn bytes(value: &Value) -> Option<&[u8]> {
     if let Value::BulkString(bytes) = value { Some(bytes) } else { None }
 }
 
 /// Whether the command was not run, for a reason that should soon pass.
 pub(super) fn is_passing(error: &ServerError) -> bool {
-    const CODES: [&str; 9] =
-        ["ASK", "BUSY", "CLUSTERDOWN", "LOADING", "MASTERDOWN", "MOVED", "NOREPLICAS", "READONLY", "TRYAGAIN"];
+    const CODES: [&str; 10] = [
+        "ASK",
+        "BUSY",
+        "CLUSTERDOWN",
+        "LOADING",
+        "MASTERDOWN",
+        "MOVED",
+        "NOREPLICAS",
+        "NOSCRIPT",
+        "READONLY",
+        "TRYAGAIN",
+    ];
     CODES.contains(&error.code()) || error.details().is_some_and(|text| text.starts_with("max number of clients"))
 }
 

@@ -2,9 +2,12 @@
 
 mod batch;
 mod connection;
+mod consumer;
+mod scripts;
 mod sender;
 mod subscriber;
 
-pub(super) use connection::{Connection, pop};
+pub(super) use connection::Connection;
+pub(super) use consumer::consume;
 pub(super) use sender::send;
 pub use subscriber::{Notice, Subscriber};

@@ -8,6 +8,7 @@ use tokio::time::{Instant, timeout};
 
 use super::batch::Batch;
 use super::connection::{Connection, moved_to, refusal};
+use super::scripts::LOADED_ON_DEMAND;
 use crate::broker::outbox::Outbox;
 use crate::broker::socket;
 use crate::{Error, ErrorKind, Result};
@@ -95,10 +96,20 @@ impl Sender<'_> {
         }
     }
 
-    /// Turns to the node of a cluster that has the key. Any other refusal is met by connecting afresh.
+    /// Loads a missing script, or turns to the node of a cluster that has the key.
+    /// Any other refusal is met by connecting afresh.
     async fn follow(&mut self, error: &ServerError, redirections: u32) -> Result<()> {
         /// Nodes that disagree can send a client round in circles.
         const MOST_REDIRECTIONS: u32 = 8;
+        if error.code() == "NOSCRIPT" && redirections <= MOST_REDIRECTIONS {
+            return match self
+                .ask(&[b"SCRIPT", b"LOAD", LOADED_ON_DEMAND.as_bytes()], self.outbox.settings.patience())
+                .await?
+            {
+                Value::ServerError(error) => Err(refusal(&self.connection.peer, &error)),
+                _ => Ok(()),
+            };
+        }
         let peer = &self.connection.peer;
         let Some(node) = moved_to(peer, error).filter(|_| redirections <= MOST_REDIRECTIONS) else {
             return Err(refusal(peer, error));
@@ -125,12 +136,14 @@ impl Sender<'_> {
     }
 
     async fn ping(&mut self) -> Result<()> {
-        let limit = self.outbox.settings.patience() / 4;
-        if let Some(reply) = self.outbox.meanwhile(timeout(limit, self.connection.request(&[b"PING"]))).await {
-            reply.map_err(|_| socket::silent(&self.connection.peer))??;
-        }
+        self.ask(&[b"PING"], self.outbox.settings.patience() / 4).await.map(drop)
+    }
+
+    /// Runs a command of our own between batches. It gives nil if the outbox is finished first.
+    async fn ask(&mut self, words: &[&[u8]], limit: Duration) -> Result<Value> {
+        let reply = self.outbox.meanwhile(timeout(limit, self.connection.request(words))).await;
         self.heard_at = Instant::now();
-        Ok(())
+        reply.map_or(Ok(Value::Nil), |reply| reply.map_err(|_| socket::silent(&self.connection.peer))?)
     }
 
     fn expire(&mut self) -> Result<()> {

@@ -1,0 +1,284 @@
+//! What a consumer reads from, and the requests that it serves on either broker.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tokio::time::{Instant, sleep_until};
+
+use super::{Broker, Completion, closed, rabbitmq, redis, runtime};
+use crate::message::{Declaration, End, Message, Plan, Transport};
+use crate::{Error, ErrorKind, Result};
+
+/// What to consume, and how eagerly.
+#[derive(Clone)]
+pub struct Inlet {
+    /// Where the messages are.
+    pub origin: Origin,
+    /// The most messages held at once, settled ones aside. Zero fetches each one on demand, with no limit, so that
+    /// the consumer holds only what it has handed out.
+    pub prefetch: u16,
+}
+
+/// Where a consumer's messages are.
+#[derive(Clone)]
+pub enum Origin {
+    /// A RabbitMQ queue.
+    Queue {
+        /// Its name.
+        name: String,
+        /// What to declare on each connection, before consuming.
+        declarations: Vec<Declaration>,
+    },
+    /// Redis lists.
+    Lists {
+        /// The lists; a later one is read only when the earlier ones are empty.
+        lists: Vec<List>,
+        /// How long a dead consumer's messages stay reserved.
+        lease: Duration,
+        /// The list that takes rejected messages. Without one they are discarded.
+        reject_to: Option<String>,
+    },
+}
+
+impl Origin {
+    /// The kind of broker that has such an origin.
+    pub fn transport(&self) -> Transport {
+        if matches!(self, Self::Queue { .. }) { Transport::RabbitMq } else { Transport::Redis }
+    }
+}
+
+/// A Redis list to consume.
+#[derive(Clone)]
+pub struct List {
+    /// Its key.
+    pub key: String,
+    /// The end to take from.
+    pub end: End,
+    /// A list that holds one entry for each message, and is kept in step.
+    pub notify: Option<String>,
+    /// A sorted set whose members join the list at the Unix second of their score.
+    pub delayed: Option<String>,
+}
+
+/// How much a queue holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Depth {
+    /// Messages that wait for a consumer.
+    pub ready: u64,
+    /// Redis: messages that are not due yet.
+    pub delayed: u64,
+    /// Redis: messages that consumers hold.
+    pub reserved: u64,
+    /// RabbitMQ: subscribed consumers.
+    pub consumers: u64,
+}
+
+/// Names one delivery to the task that made it.
+#[derive(Clone, Copy)]
+pub(crate) struct Receipt {
+    /// RabbitMQ: which connection brought it, since every connection counts its tags from one.
+    pub(super) connection: u64,
+    pub(super) tag: u64,
+}
+
+pub(crate) struct Received {
+    pub message: Message,
+    pub exchange: Vec<u8>,
+    pub routing_key: Vec<u8>,
+    pub count: u32,
+    pub receipt: Receipt,
+}
+
+pub(crate) enum Verdict {
+    Ack,
+    Reject,
+    Requeue,
+    /// An ack, provided that the plan is stored.
+    Replace(Plan),
+}
+
+pub(crate) enum Errand {
+    Settle(Receipt, Verdict, Completion<()>),
+    Depth(Completion<Depth>),
+    Purge(Completion<u64>),
+}
+
+impl Errand {
+    pub(super) fn fail(self, error: Error) {
+        match self {
+            Self::Settle(.., done) => done.complete(Err(error)),
+            Self::Depth(done) => done.complete(Err(error)),
+            Self::Purge(done) => done.complete(Err(error)),
+        }
+    }
+}
+
+pub(crate) enum Request {
+    Receive(Instant, Completion<Option<Received>>),
+    Interrupt,
+    Errand(Errand),
+    Close(Completion<()>),
+}
+
+impl Request {
+    /// Answers a request that came after the close.
+    fn refuse(self) {
+        match self {
+            Self::Receive(_, done) => done.complete(Err(closed())),
+            Self::Interrupt => {}
+            Self::Errand(errand) => errand.fail(closed()),
+            Self::Close(done) => done.complete(Ok(())),
+        }
+    }
+}
+
+/// The way to a consumer's task, which hands everything back and ends when the last of these is dropped.
+#[derive(Clone)]
+pub(crate) struct Intake(UnboundedSender<Request>);
+
+impl Intake {
+    pub fn start(broker: Broker, Inlet { origin, prefetch }: Inlet) -> Self {
+        let (sender, requests) = mpsc::unbounded_channel();
+        runtime::spawn(async move {
+            let (waiters, stock) = Default::default();
+            let mut desk = Desk { requests, prefetch, waiters, stock, closer: None };
+            match origin {
+                Origin::Queue { name, declarations } => {
+                    rabbitmq::consume(&broker, &name, &declarations, &mut desk).await
+                }
+                Origin::Lists { lists, lease, reject_to } => {
+                    redis::consume(&broker, &lists, lease, reject_to, &mut desk).await
+                }
+            }
+            desk.requests.close();
+            while let Some(request) = desk.requests.recv().await {
+                request.refuse();
+            }
+            desk.closer.into_iter().for_each(|done| done.complete(Ok(())));
+        });
+        Self(sender)
+    }
+
+    pub fn submit(&self, request: Request) {
+        if let Err(refused) = self.0.send(request) {
+            refused.0.refuse();
+        }
+    }
+}
+
+pub(super) struct Waiter {
+    pub deadline: Instant,
+    /// Whether the broker has been found empty since it came.
+    pub found_empty: bool,
+    /// Whether the fetch that is under way began after it came.
+    pub is_asked_for: bool,
+    interrupted: bool,
+    done: Completion<Option<Received>>,
+}
+
+/// The callers who wait for a message, and the messages that wait for a caller.
+pub(super) struct Desk {
+    requests: UnboundedReceiver<Request>,
+    pub prefetch: u16,
+    pub waiters: VecDeque<Waiter>,
+    pub stock: VecDeque<Received>,
+    closer: Option<Completion<()>>,
+}
+
+impl Desk {
+    pub fn is_closing(&self) -> bool {
+        self.closer.is_some()
+    }
+
+    /// Waits for a request or the next deadline, and gives what the desk cannot do itself. It is safe to cancel.
+    pub async fn changed(&mut self) -> Option<Errand> {
+        let now = Instant::now();
+        // A waiter that is overdue is waiting for the broker's answer, and an outage is noticed at this pace.
+        let wake =
+            |waiter: &Waiter| if waiter.deadline > now { waiter.deadline } else { now + Duration::from_millis(50) };
+        let alarm = self.waiters.iter().map(wake).min();
+        let request = tokio::select! {
+            biased;
+            request = self.requests.recv(), if self.closer.is_none() => request,
+            () = async { sleep_until(alarm.unwrap_or(now)).await }, if alarm.is_some() => return None,
+            else => std::future::pending().await,
+        };
+        match request.unwrap_or_else(|| Request::Close(Completion::ignored())) {
+            Request::Receive(deadline, done) => {
+                self.waiters.push_back(Waiter {
+                    deadline,
+                    found_empty: false,
+                    is_asked_for: false,
+                    interrupted: false,
+                    done,
+                });
+            }
+            Request::Interrupt => {
+                self.waiters.iter_mut().for_each(|waiter| (waiter.deadline, waiter.interrupted) = (now, true));
+            }
+            Request::Errand(errand) => return Some(errand),
+            Request::Close(done) => {
+                self.closer = Some(done);
+                self.fail_all(&closed());
+            }
+        }
+        None
+    }
+
+    /// Gives the stock to the waiters, oldest first.
+    pub fn hand_out(&mut self) {
+        let count = self.waiters.len().min(self.stock.len());
+        for (waiter, received) in self.waiters.drain(..count).zip(self.stock.drain(..count)) {
+            waiter.done.complete(Ok(Some(received)));
+        }
+    }
+
+    /// Whether somebody waits for whom the broker has not been asked.
+    pub fn needs_fetch(&self) -> bool {
+        self.waiters.iter().any(|waiter| !waiter.found_empty)
+    }
+
+    pub fn begin_fetch(&mut self) {
+        self.waiters.iter_mut().for_each(|waiter| waiter.is_asked_for = true);
+    }
+
+    pub fn fetched_nothing(&mut self) {
+        self.waiters.iter_mut().for_each(|waiter| waiter.found_empty |= waiter.is_asked_for);
+    }
+
+    /// Says whether the broker is known to have nothing for anyone who waits now.
+    pub fn set_empty(&mut self, is_empty: bool) {
+        self.waiters.iter_mut().for_each(|waiter| waiter.found_empty = is_empty);
+    }
+
+    /// Ends the overdue waits that can be answered truthfully: with nothing if the broker was found empty, or else
+    /// with the `outage` that keeps it from being asked.
+    pub fn expire(&mut self, outage: Option<&Error>) {
+        if self.waiters.is_empty() {
+            return;
+        }
+        let now = Instant::now();
+        for _ in 0..self.waiters.len() {
+            let Some(waiter) = self.waiters.pop_front() else { return };
+            match outage {
+                _ if waiter.deadline > now => self.waiters.push_back(waiter),
+                _ if waiter.found_empty || waiter.interrupted => waiter.done.complete(Ok(None)),
+                Some(error) => waiter.done.complete(Err(error.clone())),
+                None => self.waiters.push_back(waiter),
+            }
+        }
+    }
+
+    pub fn fail_all(&mut self, error: &Error) {
+        self.waiters.drain(..).for_each(|waiter| waiter.done.complete(Err(error.clone())));
+    }
+}
+
+/// The error for settling a delivery that the broker has already taken back.
+pub(super) fn stale<T>(cause: &str) -> Result<T> {
+    Err(Error::new(
+        ErrorKind::Connection,
+        format!("the delivery is stale, since {cause}; the broker delivers it again"),
+    ))
+}

@@ -1,0 +1,288 @@
+//! Consumes Redis lists. A message is moved to a hash under a lease, which is renewed while the consumer lives.
+
+use std::collections::BTreeMap;
+use std::pin::pin;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use futures_util::future::{BoxFuture, OptionFuture};
+use futures_util::stream::FuturesUnordered;
+use redis::{Cmd, FromRedisValue, Value};
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::Connection;
+use super::scripts::{self, Keys};
+use crate::broker::inlet::{Depth, Desk, Errand, List, Receipt, Received, Verdict, stale};
+use crate::broker::options::Settings;
+use crate::broker::{Broker, Completion, Pending};
+use crate::message::{Context, Message};
+use crate::{Error, ErrorKind, Result};
+
+const LAPSED: &str = "its lease ran out";
+
+/// Serves `desk` until it is closed. Commands go through `broker`, in order with its sends.
+pub(in crate::broker) async fn consume(
+    broker: &Broker,
+    lists: &[List],
+    lease: Duration,
+    reject_to: Option<String>,
+    desk: &mut Desk,
+) {
+    let lists: Vec<_> = lists.iter().map(Keys::new).collect();
+    let mut consumer = Consumer {
+        broker,
+        lists: &lists,
+        lease,
+        reject_to,
+        desk,
+        id: Context::new(None).id(),
+        sequence: 0,
+        held: BTreeMap::new(),
+        taking: None,
+        may_have_more: false,
+        idle_watchers: (0..lists.len()).map(|index| (index, None)).collect(),
+        watching: FuturesUnordered::new(),
+        settling: FuturesUnordered::new(),
+    };
+    consumer.run().await;
+    consumer.hand_everything_back().await;
+}
+
+struct Held {
+    list: usize,
+    token: String,
+}
+
+/// A list's number, and the connection that waits on it.
+type Watcher = (usize, Option<Connection>);
+
+struct Consumer<'a> {
+    broker: &'a Broker,
+    lists: &'a [Keys],
+    lease: Duration,
+    reject_to: Option<String>,
+    desk: &'a mut Desk,
+    id: String,
+    sequence: u64,
+    /// By tag, which is the order of arrival.
+    held: BTreeMap<u64, Held>,
+    /// The prefix of the tokens that are being reserved, and the reply.
+    taking: Option<(String, Pending<Vec<Value>>)>,
+    /// Whether something may have come since the last look.
+    may_have_more: bool,
+    idle_watchers: Vec<Watcher>,
+    watching: FuturesUnordered<BoxFuture<'a, Watcher>>,
+    settling: FuturesUnordered<BoxFuture<'a, Settled>>,
+}
+
+struct Settled {
+    result: Result<()>,
+    done: Completion<()>,
+    /// What is still ours, after a replacement that failed.
+    kept: Option<(u64, Held)>,
+}
+
+impl Consumer<'_> {
+    async fn run(&mut self) {
+        let renewal_period = self.lease / 3;
+        let mut renewal = pin!(sleep(renewal_period));
+        let mut recheck = pin!(sleep_until(next_second()));
+        loop {
+            self.advance();
+            if self.desk.is_closing() && self.taking.is_none() && self.settling.is_empty() {
+                return;
+            }
+            if self.held.is_empty() && renewal.deadline() < Instant::now() + renewal_period / 2 {
+                renewal.as_mut().reset(Instant::now() + renewal_period);
+            }
+            let is_waiting = !self.desk.waiters.is_empty() && self.taking.is_none();
+            tokio::select! {
+                biased;
+                () = &mut renewal, if !self.held.is_empty() => {
+                    self.renew();
+                    renewal.as_mut().reset(Instant::now() + renewal_period);
+                }
+                Some(reply) = OptionFuture::from(self.taking.as_mut().map(|(_, reply)| reply)) => self.took(reply),
+                Some(Settled { result, done, kept }) = self.settling.next() => {
+                    self.held.extend(kept);
+                    done.complete(result);
+                }
+                errand = self.desk.changed() => errand.into_iter().for_each(|errand| self.accept(errand)),
+                Some(watcher) = self.watching.next() => {
+                    self.idle_watchers.push(watcher);
+                    self.may_have_more = true;
+                }
+                // Nothing announces a lease that lapses or a delayed message that falls due.
+                () = &mut recheck, if is_waiting => {
+                    recheck.as_mut().reset(next_second());
+                    self.may_have_more = true;
+                }
+            }
+        }
+    }
+
+    fn advance(&mut self) {
+        self.desk.hand_out();
+        let room = match usize::from(self.desk.prefetch) {
+            0 => self.desk.waiters.len(),
+            prefetch => prefetch.saturating_sub(self.held.len()),
+        };
+        if self.desk.prefetch == 0 {
+            self.return_stock();
+        } else if room == 0 {
+            self.desk.set_empty(true);
+            self.may_have_more = true;
+        }
+        let outage = self.taking.as_ref().and_then(|_| self.broker.obstacle());
+        self.desk.expire(outage.as_ref());
+        if self.desk.waiters.is_empty() || self.taking.is_some() || room == 0 {
+            return;
+        }
+        if std::mem::take(&mut self.may_have_more) || self.desk.needs_fetch() {
+            self.desk.set_empty(false);
+            self.desk.begin_fetch();
+            self.sequence += 1;
+            let prefix = format!("{}:{:08x}", self.id, self.sequence);
+            let reply = self.query(vec![scripts::take(self.lists, &prefix, room, self.lease)]);
+            self.taking = Some((prefix, reply));
+        } else {
+            for watcher in self.idle_watchers.drain(..) {
+                self.watching.push(Box::pin(watch(&self.broker.settings, self.lists[watcher.0].list(), watcher)));
+            }
+        }
+    }
+
+    fn query(&self, commands: Vec<Cmd>) -> Pending<Vec<Value>> {
+        let (done, reply) = Completion::pair();
+        self.broker.query(commands, done);
+        reply
+    }
+
+    fn took(&mut self, reply: Result<Vec<Value>>) {
+        let Some((prefix, _)) = self.taking.take() else { return };
+        let (number, messages): (usize, Vec<(u32, Vec<u8>)>) = match reply.and_then(first) {
+            Ok(taken) => taken,
+            // A wait outlasts an outage, if it is long enough.
+            Err(error) if matches!(error.kind(), ErrorKind::Connection | ErrorKind::Timeout) => {
+                return self.desk.expire(Some(&error.with_outcome(Default::default())));
+            }
+            Err(error) => return self.desk.fail_all(&error),
+        };
+        let Some(list) = number.checked_sub(1) else { return self.desk.fetched_nothing() };
+        for (place, (earlier, body)) in messages.into_iter().enumerate() {
+            self.sequence += 1;
+            self.held.insert(self.sequence, Held { list, token: scripts::token(&prefix, place) });
+            self.desk.stock.push_back(Received {
+                message: Message::bare(body),
+                exchange: Vec::new(),
+                routing_key: self.lists[list].list().into(),
+                count: earlier.saturating_add(1),
+                receipt: Receipt { connection: 0, tag: self.sequence },
+            });
+        }
+    }
+
+    fn accept(&mut self, errand: Errand) {
+        match errand {
+            Errand::Settle(Receipt { tag, .. }, verdict, done) => self.settle(tag, &verdict, done),
+            Errand::Depth(done) => {
+                let depth = |replies: Vec<Value>| {
+                    let counts = numbers(replies)?;
+                    let total = |at| counts.iter().skip(at).step_by(3).sum();
+                    Ok(Depth { ready: total(0), reserved: total(1), delayed: total(2), consumers: 0 })
+                };
+                self.broker.query(self.lists.iter().flat_map(Keys::count).collect(), done.adapt(depth));
+            }
+            Errand::Purge(done) => {
+                let total = |replies| Ok(numbers(replies)?.iter().sum());
+                self.broker.query(self.lists.iter().map(Keys::purge).collect(), done.adapt(total));
+            }
+        }
+    }
+
+    fn settle(&mut self, tag: u64, verdict: &Verdict, done: Completion<()>) {
+        let Some(held) = self.held.remove(&tag) else { return done.complete(stale(LAPSED)) };
+        let (keys, token) = (&self.lists[held.list], &held.token);
+        let commands = match (verdict, &self.reject_to) {
+            (Verdict::Ack, _) | (Verdict::Reject, None) => Ok(keys.ack(token).into()),
+            (Verdict::Reject, Some(list)) => Ok(vec![keys.move_to(token, list)]),
+            (Verdict::Requeue, _) => Ok(vec![keys.hand_back(token, 1)]),
+            (Verdict::Replace(plan), _) => keys.replace(token, plan).map(|command| vec![command]),
+        };
+        let reply = commands.map(|commands| self.query(commands));
+        let kept = matches!(verdict, Verdict::Replace(_)).then_some((tag, held));
+        self.settling.push(Box::pin(async move {
+            match async { first::<u8>(reply?.await?) }.await {
+                Ok(0) => Settled { result: stale(LAPSED), done, kept: None },
+                Ok(_) => Settled { result: Ok(()), done, kept: None },
+                Err(error) => Settled { result: Err(error), done, kept },
+            }
+        }));
+    }
+
+    fn renew(&self) {
+        for (index, keys) in self.lists.iter().enumerate() {
+            let tokens: Vec<_> =
+                self.held.values().filter(|held| held.list == index).map(|held| &*held.token).collect();
+            if !tokens.is_empty() {
+                self.broker.query(vec![keys.renew(self.lease, &tokens)], Completion::ignored());
+            }
+        }
+    }
+
+    /// Hands back, uncounted, what no caller has seen. The last goes first, which keeps their order.
+    fn return_stock(&mut self) -> Option<Pending<Vec<Value>>> {
+        let unseen = self.desk.stock.drain(..).rev().filter_map(|received| self.held.remove(&received.receipt.tag));
+        let commands: Vec<_> = unseen.map(|held| self.lists[held.list].hand_back(&held.token, 0)).collect();
+        (!commands.is_empty()).then(|| self.query(commands))
+    }
+
+    async fn hand_everything_back(mut self) {
+        let unseen = self.return_stock();
+        let seen: Vec<_> =
+            self.held.values().rev().map(|held| self.lists[held.list].hand_back(&held.token, 1)).collect();
+        let seen = (!seen.is_empty()).then(|| self.query(seen));
+        for reply in [unseen, seen].into_iter().flatten() {
+            if let Err(error) = reply.await {
+                log::warn!("messages go back to their list only when their lease runs out: {error}");
+            }
+        }
+    }
+}
+
+/// Ends when the list may have something. Moving its head onto itself blocks like a pop, but takes nothing.
+async fn watch(settings: &Settings, list: &str, (index, connection): Watcher) -> Watcher {
+    const LONGEST_BLOCK: Duration = Duration::from_secs(10);
+    const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(250);
+    let command = [b"BLMOVE", list.as_bytes(), list.as_bytes(), b"LEFT", b"LEFT"];
+    let mut connection = match connection {
+        Some(connection) => Some(connection),
+        None => Connection::open(settings).await.ok(),
+    };
+    let failure = match &mut connection {
+        Some(connection) => connection.block(settings, &command, LONGEST_BLOCK).await.err().map(|error| error.kind()),
+        None => Some(ErrorKind::Connection),
+    };
+    if failure.is_some() {
+        sleep(PAUSE_AFTER_FAILURE).await;
+    }
+    (index, connection.filter(|_| matches!(failure, None | Some(ErrorKind::Rejected))))
+}
+
+/// Delayed messages fall due on whole seconds.
+fn next_second() -> Instant {
+    let into_second = crate::value::time::Instant::now().unix_micros().rem_euclid(1_000_000);
+    Instant::now() + Duration::from_micros(1_000_000 - into_second as u64)
+}
+
+fn parse<T: FromRedisValue>(reply: Value) -> Result<T> {
+    redis::from_redis_value(reply).map_err(|_| Error::new(ErrorKind::Internal, "Redis gave an unexpected reply"))
+}
+
+fn first<T: FromRedisValue>(replies: Vec<Value>) -> Result<T> {
+    parse(replies.into_iter().next().unwrap_or(Value::Nil))
+}
+
+fn numbers(replies: Vec<Value>) -> Result<Vec<u64>> {
+    replies.into_iter().map(parse).collect()
+}

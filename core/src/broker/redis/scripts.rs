@@ -1,0 +1,116 @@
+//! The commands of a consumer. `lists.lua` describes the keys; each command is safe to repeat.
+
+use std::time::Duration;
+
+use redis::{Cmd, cmd};
+
+use crate::broker::inlet::List;
+use crate::message::{End, Plan, Push, Step};
+use crate::value::time::Instant;
+use crate::{Error, Result};
+
+const TAKE: &str = concat!(include_str!("lists.lua"), include_str!("take.lua"));
+const SETTLE: &str = concat!(include_str!("lists.lua"), include_str!("settle.lua"));
+const RENEW: &str = concat!(include_str!("lists.lua"), include_str!("renew.lua"));
+const PURGE: &str = include_str!("purge.lua");
+
+/// The script that runs for every message is called by its hash, and the executor loads it when Redis lacks it.
+pub(super) const LOADED_ON_DEMAND: &str = TAKE;
+static TAKE_SCRIPT: std::sync::LazyLock<redis::Script> = std::sync::LazyLock::new(|| redis::Script::new(TAKE));
+
+/// One list's keys, in the order that the scripts expect.
+pub(super) struct Keys {
+    all: [String; 6],
+    side: &'static str,
+}
+
+impl Keys {
+    pub fn new(List { key, end, notify, delayed }: &List) -> Self {
+        let [leases, held, counts] = ["leases", "held", "counts"].map(|name| format!("{key}:crossqueue:{name}"));
+        let [notify, delayed] = [notify, delayed].map(|other| other.as_ref().unwrap_or(key).clone());
+        Self { all: [key.clone(), leases, held, counts, notify, delayed], side: side(*end) }
+    }
+
+    pub fn list(&self) -> &str {
+        &self.all[0]
+    }
+
+    fn leases(&self) -> &str {
+        &self.all[1]
+    }
+
+    /// The first reply is zero if the lease had lapsed.
+    pub fn ack(&self, token: &str) -> [Cmd; 2] {
+        [command("HDEL", (&self.all[2], token, format!("{token}#"))), command("ZREM", (self.leases(), token))]
+    }
+
+    /// `deliveries` is one for a message that a caller saw, and zero for one that was only fetched.
+    pub fn hand_back(&self, token: &str, deliveries: u8) -> Cmd {
+        self.settle(token, &[], ("back", deliveries))
+    }
+
+    pub fn move_to(&self, token: &str, key: &str) -> Cmd {
+        self.settle(token, &[key], "move")
+    }
+
+    pub fn replace(&self, token: &str, plan: &Plan) -> Result<Cmd> {
+        let mut writes = Vec::new();
+        for step in &plan.steps {
+            match step {
+                Step::Push(Push { key, end, notify, body }) => {
+                    writes.push((key.as_str(), (format!("{}PUSH", side(*end)), String::new(), &body[..])));
+                    writes.extend(notify.as_deref().map(|key| (key, ("RPUSH".into(), String::new(), &b"1"[..]))));
+                }
+                Step::Schedule { key, due, body } => writes.push((key, ("ZADD".into(), due.to_string(), body))),
+                _ => {
+                    return Err(Error::input(
+                        "on Redis a delivery can only be replaced by pushed or scheduled messages",
+                    ));
+                }
+            }
+        }
+        let (keys, commands): (Vec<_>, Vec<_>) = writes.into_iter().unzip();
+        Ok(self.settle(token, &keys, ("replace", commands)))
+    }
+
+    fn settle(&self, token: &str, more_keys: &[&str], action: impl redis::ToRedisArgs) -> Cmd {
+        command("EVAL", (SETTLE, self.all.len() + more_keys.len(), &self.all, more_keys, token, self.side, action))
+    }
+
+    pub fn renew(&self, lease: Duration, tokens: &[&str]) -> Cmd {
+        command("EVAL", (RENEW, 1, self.leases(), lease.as_millis() as u64, tokens))
+    }
+
+    /// Counts what is ready, reserved and delayed.
+    pub fn count(&self) -> [Cmd; 3] {
+        let [list, .., delayed] = &self.all;
+        let delayed = if delayed == list { command("ECHO", 0) } else { command("ZCARD", delayed) };
+        [command("LLEN", list), command("ZCARD", self.leases()), delayed]
+    }
+
+    pub fn purge(&self) -> Cmd {
+        command("EVAL", (PURGE, self.all.len(), &self.all))
+    }
+}
+
+/// The token of each message is `prefix` and its place in the reply.
+pub(super) fn take(lists: &[Keys], prefix: &str, wanted: usize, lease: Duration) -> Cmd {
+    let keys: Vec<_> = lists.iter().flat_map(|keys| &keys.all).collect();
+    let sides: String = lists.iter().map(|keys| keys.side).collect();
+    let arguments = (prefix, wanted, lease.as_millis() as u64, Instant::now().unix_seconds(), sides);
+    command("EVALSHA", (TAKE_SCRIPT.get_hash(), keys.len(), keys, arguments))
+}
+
+pub(super) fn token(prefix: &str, place: usize) -> String {
+    format!("{prefix}{place:04x}")
+}
+
+fn side(end: End) -> &'static str {
+    if end == End::Left { "L" } else { "R" }
+}
+
+fn command(name: &str, arguments: impl redis::ToRedisArgs) -> Cmd {
+    let mut command = cmd(name);
+    command.arg(arguments);
+    command
+}
