@@ -21,6 +21,7 @@
 
   <modules>
     <module>crossqueue</module>
+    <module>crossqueue-servicebus</module>
   </modules>
 
   <properties>

@@ -24,6 +24,7 @@ const FATES = {
   busy: refuse("com.microsoft:server-busy"),
   full: refuse("amqp:resource-limit-exceeded"),
   oversize: refuse("amqp:link:message-size-exceeded"),
+  unbatchable: refuse("amqp:not-allowed"),
 };
 
 /** `queue`, `queue/$management` or `$cbs`, from a bare path or a URL. */
