@@ -20,7 +20,7 @@ import java.util.function.BooleanSupplier;
 
 /** The stand-in that {@code lab servicebus} runs beside this JVM. */
 final class StandIn {
-    static final Duration PATIENCE = Duration.ofSeconds(120);
+    static final Duration PATIENCE = Duration.ofMinutes(2);
     static final String CONNECTION_STRING = System.getenv("LAB_SERVICEBUS_CONNECTION_STRING");
     private static final ObjectMapper JSON = new ObjectMapper().registerModule(new JavaTimeModule());
 
