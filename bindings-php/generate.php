@@ -173,13 +173,16 @@ $ours = array_filter(
     static fn(string $name): bool => str_starts_with($name, 'Crossqueue\\'),
 );
 $names = [
+    \DateTimeImmutable::class,
     \DateTimeInterface::class,
+    \Iterator::class,
     \JsonSerializable::class,
     \BackedEnum::class,
     \RuntimeException::class,
     \stdClass::class,
     \Stringable::class,
     \Throwable::class,
+    \Traversable::class,
     \UnitEnum::class,
     ...$ours,
 ];

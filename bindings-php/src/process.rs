@@ -3,6 +3,8 @@
 use std::sync::Once;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use crossqueue::{Error, ErrorKind, Result};
+
 static FORKS: AtomicU32 = AtomicU32::new(0);
 
 /// The process that something was made in. It is cheaper to check than a process id.
@@ -18,6 +20,12 @@ impl Process {
     /// False in a child that was forked since.
     pub fn is_current(self) -> bool {
         self == Self::current()
+    }
+
+    /// Fails in a child that was forked since.
+    pub fn check(self) -> Result<()> {
+        let why = "this belongs to the process that forked this one, which alone can finish it";
+        if self.is_current() { Ok(()) } else { Err(Error::new(ErrorKind::Closed, why)) }
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crossqueue::client::{Completion, Pending};
-use crossqueue::{Error, ErrorKind, Result};
+use crossqueue::Result;
+use crossqueue::client::{Accepted, Completion, Pending};
 
 use crate::engine::run_interrupts;
 use crate::process::Process;
@@ -20,9 +20,7 @@ pub fn in_slices<T>(mut slice: impl FnMut(Duration) -> Option<Result<T>>) -> Res
             return answer;
         }
         run_interrupts()?;
-        if !process.is_current() {
-            return Err(inherited());
-        }
+        process.check()?;
     }
 }
 
@@ -38,7 +36,8 @@ pub fn finish<T: Send + 'static>(start: impl FnOnce(Completion<T>)) -> Result<T>
     until(&pending)
 }
 
-/// The error for an operation that belongs to the parent of this process.
-pub fn inherited() -> Error {
-    Error::new(ErrorKind::Closed, "this belongs to the process that forked this one; only that process can finish it")
+/// Starts a send, and returns its id and its answer once it has ended.
+pub fn send<T: Send + 'static>(start: impl FnOnce(Completion<T>) -> Result<Accepted>) -> Result<(String, T)> {
+    let (done, pending) = Completion::pair();
+    Ok((start(done)?.id, until(&pending)?))
 }

@@ -1,8 +1,9 @@
 //! The way into every method: argument checks, panics, exceptions and fatal errors.
 
 use std::slice;
+use std::time::Duration;
 
-use crossqueue::value::options;
+use crossqueue::value::options::{self, Seconds};
 use crossqueue::{Result, catch_panic};
 use ext_php_rs::ffi;
 use ext_php_rs::types::{ZendObject, Zval};
@@ -77,10 +78,19 @@ impl<'a> Call<'a> {
         options::read(&Loan::default().lend(self.argument(name))).map_err(|error| error.within(name))
     }
 
+    /// A duration, given in seconds.
+    pub fn seconds(&self, name: &str) -> Result<Option<Duration>> {
+        Ok(self.read::<Option<Seconds>>(name)?.map(|Seconds(duration)| duration))
+    }
+
     /// The arguments that are not null, from the one at `first` on, as a map by name.
     pub fn options(&self, first: usize) -> Result<Zval> {
-        let names = self.method.parameters.iter().map(|parameter| parameter.name);
-        value::map(names.zip(self.arguments).skip(first))
+        value::map(self.named().skip(first))
+    }
+
+    /// The arguments, by name.
+    pub fn named(&self) -> impl Iterator<Item = (&'static str, &Zval)> {
+        self.method.parameters.iter().map(|parameter| parameter.name).zip(self.arguments)
     }
 
     /// `$this`.

@@ -14,7 +14,7 @@ use ext_php_rs::zend::ClassEntry;
 use super::{Class, guard, sys};
 use crate::process::Process;
 
-/// The state must hold no PHP value, since the cycle collector cannot see it. Those go in declared properties.
+/// The cycle collector cannot see into the state, so it must hold no PHP value that could lead back to the object.
 #[repr(C)]
 struct Native {
     state: OnceCell<(Process, Box<dyn Any>)>,

@@ -8,6 +8,7 @@ unsafe extern "C" {
     pub fn _php_stream_sock_open_from_socket(socket: c_int, persistent_id: *const c_char) -> *mut php_stream;
     pub fn _zend_handle_numeric_str_ex(key: *const c_char, len: usize, index: *mut u64) -> bool;
     pub fn object_init_ex(object: *mut zval, class: *mut zend_class_entry) -> c_int;
+    pub fn php_log_err_with_severity(line: *const c_char, severity: c_int);
     pub fn zend_add_attribute(
         attributes: *mut *mut HashTable,
         name: *mut zend_string,

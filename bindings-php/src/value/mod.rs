@@ -32,7 +32,14 @@ pub fn optional_string(text: Option<impl AsRef<[u8]>>) -> Result<Zval> {
     text.map_or_else(|| Ok(Zval::new()), string)
 }
 
+/// A PHP integer.
+#[inline]
+pub fn integer(lval: i64) -> Zval {
+    raw(ffi::IS_LONG, ffi::zend_value { lval })
+}
+
 /// A PHP boolean.
+#[inline]
 pub fn boolean(flag: bool) -> Zval {
     raw(if flag { ffi::IS_TRUE } else { ffi::IS_FALSE }, ffi::zend_value { lval: 0 })
 }

@@ -8,7 +8,7 @@ use ext_php_rs::ffi;
 use ext_php_rs::types::{ZendHashTable, Zval};
 
 use super::keys::{KEYS, Keys};
-use super::{boolean, is_counted, raw, share, store, type_code};
+use super::{boolean, integer, is_counted, raw, share, store, type_code};
 use crate::classes::{BIG_INTEGER, BYTES, DECIMAL, TYPED_VALUE, UUID};
 use crate::engine::{Class, Literal, call_function, guard, sys};
 
@@ -142,7 +142,7 @@ impl Sink for Builder<'_> {
         self.add(match scalar {
             Scalar::Null => Zval::new(),
             Scalar::Bool(flag) => boolean(flag),
-            Scalar::Int(lval) => raw(ffi::IS_LONG, ffi::zend_value { lval }),
+            Scalar::Int(int) => integer(int),
             Scalar::Float(dval) => raw(ffi::IS_DOUBLE, ffi::zend_value { dval }),
             Scalar::Text(text) => string(text.as_bytes()),
             typed => Self::typed(&typed)?,

@@ -1,0 +1,68 @@
+//! Publishes plain messages.
+
+use crossqueue::Result;
+use crossqueue::client::{self, Accepted, Completion};
+use crossqueue::message;
+use ext_php_rs::types::Zval;
+
+use super::pending::Kind;
+use super::{Message, Pending};
+use crate::background::{Answer, Operation};
+use crate::classes::BYTES;
+use crate::connections::Connection;
+use crate::engine::Call;
+use crate::value::{Loan, map, share, string, typed_value};
+use crate::wait;
+
+type Shared = Connection<client::Publisher>;
+
+pub struct Publisher;
+
+impl Publisher {
+    pub fn construct(call: &Call<'_>) -> Result<Zval> {
+        call.construct(Shared::open(call)?)
+    }
+
+    pub fn publish(call: &Call<'_>) -> Result<Zval> {
+        string(wait::send(|done| publish(call, done))?.0)
+    }
+
+    pub fn publish_async(call: &Call<'_>) -> Result<Zval> {
+        Pending::send(|done| publish(call, done))
+    }
+
+    pub fn request(call: &Call<'_>) -> Result<Zval> {
+        let limits = *Shared::of(call)?.limits();
+        Message::wrap(wait::send(|done| request(call, done))?.1, &limits)
+    }
+
+    pub fn request_async(call: &Call<'_>) -> Result<Zval> {
+        let (kind, (done, operation)) = (Kind::Request(*Shared::of(call)?.limits()), Operation::new());
+        Pending::accepted(request(call, done.adapt(|reply| Ok(Answer::Reply(reply))))?, operation, kind)
+    }
+
+    pub fn declare(call: &Call<'_>) -> Result<Zval> {
+        let (done, pending) = Completion::pair();
+        Shared::of(call)?.declare(&Loan::default().lend(&call.options(0)?), done)?;
+        wait::until(&pending).map(|()| Zval::new())
+    }
+
+    pub fn close(call: &Call<'_>) -> Result<Zval> {
+        Shared::close(call).map(|()| Zval::new())
+    }
+}
+
+fn publish(call: &Call<'_>, done: Completion<()>) -> Result<Accepted> {
+    Shared::of(call)?.publish(&Loan::default().lend(&outgoing(call, 1)?), done)
+}
+
+fn request(call: &Call<'_>, done: Completion<message::Message>) -> Result<Accepted> {
+    let timeout = call.seconds("timeout")?.unwrap_or_default();
+    Shared::of(call)?.request(&Loan::default().lend(&outgoing(call, 2)?), timeout, done)
+}
+
+/// The description of a message: `$body`, which need not be text, and the arguments from `first_option` on.
+pub fn outgoing(call: &Call<'_>, first_option: usize) -> Result<Zval> {
+    let body = typed_value(&BYTES, share(call.argument("body")))?;
+    map([("body", &body)].into_iter().chain(call.named().skip(first_option)))
+}
