@@ -150,7 +150,8 @@ impl Encoding<'_> {
             }
         }
         let shape = Shape::Group { id: id.as_deref().unwrap_or_default().into(), members: shapes.into() };
-        Ok((Flow::of(Stage::Group { id, members }), shape))
+        let queue = scope.queue.unwrap_or(&self.encoder.settings.default_queue).into();
+        Ok((Flow::of(Stage::Group { id, members, queue }), shape))
     }
 
     fn chord<'a, S: Source<'a>>(&mut self, members: &S, body: &S, scope: &Scope<'_>) -> Result<(Flow<S>, Shape)> {

@@ -11,8 +11,17 @@ pub(super) struct Flow<S>(Vec<Stage<S>>);
 /// Ids are absent in links, which can run more than once, so the worker chooses them.
 pub(super) enum Stage<S> {
     Task(Task<S>),
-    Group { id: Option<String>, members: Vec<Flow<S>> },
-    Chord { id: Option<String>, members: Vec<Flow<S>>, body: Task<S> },
+    /// `queue` is for the relay of a group with no members.
+    Group {
+        id: Option<String>,
+        members: Vec<Flow<S>>,
+        queue: String,
+    },
+    Chord {
+        id: Option<String>,
+        members: Vec<Flow<S>>,
+        body: Task<S>,
+    },
 }
 
 impl<S> Flow<S> {
@@ -59,13 +68,14 @@ impl<S> Flow<S> {
 
     /// Turns a group at the end into a chord, with `body` or else a relay.
     pub fn gather(&mut self, body: Option<Task<S>>) {
-        let Some(Stage::Group { id, mut members }) = self.0.pop_if(|stage| matches!(stage, Stage::Group { .. })) else {
+        let Some(Stage::Group { id, mut members, queue }) = self.0.pop_if(|stage| matches!(stage, Stage::Group { .. }))
+        else {
             return;
         };
         members.iter_mut().for_each(|member| member.gather(None));
         // Whichever worker ends a member of a chord is a Celery worker, so it has the relay task.
-        let beside = members.first_mut().or(Some(&mut *self)).and_then(Self::last_task);
-        let body = body.unwrap_or_else(|| Task::relay(beside.and_then(|task| task.options.queue.clone())));
+        let beside = members.first_mut().and_then(Self::last_task);
+        let body = body.unwrap_or_else(|| Task::relay(beside.as_deref(), queue));
         // Workers wait for a chord slowly, with a timeout, when its id is that of a saved group.
         self.0.push(Stage::Chord { id: id.map(|id| id + ".chord"), members, body });
     }

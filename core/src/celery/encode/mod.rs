@@ -152,7 +152,7 @@ impl Encoding<'_> {
         let rest = stages.rev().map(|stage| self.stage_signature(&stage)).collect::<Result<Vec<_>>>()?;
         match first {
             Stage::Task(task) => self.send(Task { input: input.cloned(), chain: rest, ..task }),
-            Stage::Group { id, members } => self.start_members(members, id, None, input),
+            Stage::Group { id, members, .. } => self.start_members(members, id, None, input),
             Stage::Chord { members, body, .. } if members.is_empty() => {
                 self.check_chords()?;
                 self.send(Task { input: Some(Json::from(&b"[]"[..])), chain: rest, ..body })

@@ -95,7 +95,7 @@ impl Encoding<'_> {
                 None => members.push(member),
             }
         }
-        Ok(Flow::of(Stage::Group { id, members }))
+        Ok(Flow::of(Stage::Group { id, members, queue: self.encoder.settings.default_queue.clone() }))
     }
 
     fn task_of<'d>(&mut self, parent: &TaskMessage, signature: Node<'d>) -> Result<Task<Node<'d>>> {

@@ -53,7 +53,7 @@ impl Encoding<'_> {
     fn write_stage<'a, S: Source<'a>>(&self, out: &mut Writer, stage: &Stage<S>) -> Result<()> {
         match stage {
             Stage::Task(task) => self.write_task(out, task),
-            Stage::Group { id, members } => self.write_group(out, id.as_deref(), members),
+            Stage::Group { id, members, .. } => self.write_group(out, id.as_deref(), members),
             // The chord has its body's id, so that an earlier step's failure is written under it.
             Stage::Chord { id, members, body } => write_canvas(out, "chord", body.options.id.as_deref(), |out| {
                 self.check_chords()?;

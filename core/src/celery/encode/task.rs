@@ -111,8 +111,14 @@ impl<S> Task<S> {
     }
 
     /// A step that hands its input on, for where Celery needs a plain task to gather or spread results.
-    pub fn relay(queue: Option<String>) -> Self {
-        let options = TaskOptions { queue, ignore_result: Some(true), ..TaskOptions::default() };
+    /// It is routed as `beside` is, or else to `queue`.
+    pub fn relay(beside: Option<&Self>, queue: String) -> Self {
+        let mut options = TaskOptions { queue: Some(queue), ignore_result: Some(true), ..TaskOptions::default() };
+        if let Some(route) = beside.map(|task| &task.options) {
+            options.queue.clone_from(&route.queue);
+            options.exchange.clone_from(&route.exchange);
+            options.routing_key.clone_from(&route.routing_key);
+        }
         Self { is_relay: true, ..Self::new("celery.accumulate".into(), options) }
     }
 

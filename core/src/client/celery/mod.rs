@@ -13,7 +13,7 @@ use serde::Deserialize;
 use self::backend::Results;
 use super::Completion;
 use super::runtime::{self, PerProcess};
-use crate::broker::{Broker, ConnectionOptions};
+use crate::broker::{Broker, ConnectionOptions, closed};
 use crate::celery::{Backend, Encoded, Encoder, Handle, Settings};
 use crate::message::{Plan, Step, Transport};
 use crate::value::Source;
@@ -96,15 +96,12 @@ impl Celery {
     }
 
     /// Sends a description of work; see [`Encoder::encode`]. `done` hears when the broker has all of it.
-    /// An error that is returned means that nothing was sent, and `done` gets it too.
+    /// An error that is returned means that nothing was sent, and `done` is not called.
     pub fn send<'a>(&self, work: &impl Source<'a>, done: Completion<()>) -> Result<Sent> {
         let encoded = self.broker().and_then(|broker| Ok((broker, self.encode_for_results(work)?)));
-        let (broker, (Encoded { mut plan, handle }, interest)) = match encoded {
-            Ok(encoded) => encoded,
-            Err(error) => return refuse(done, error),
-        };
+        let ((broker, (Encoded { mut plan, handle }, interest)), done) = done.unless_refused(encoded)?;
         let full = match take_stores(&mut plan) {
-            None => run(broker, plan, done),
+            None => broker.run(plan, done),
             Some(stores) => {
                 const MOST_STAGED_BYTES: usize = 8 << 20;
                 let bytes = plan.steps.iter().map(|step| step.body().len() + 512).sum::<usize>();
@@ -115,7 +112,7 @@ impl Celery {
                     done.complete(sent);
                 });
                 let then_publish = Completion::new(move |stored| match stored {
-                    Ok(()) => drop(run(&broker, plan, done)),
+                    Ok(()) => drop(broker.run(plan, done)),
                     Err(error) => done.complete(Err(error)),
                 });
                 self.store(stores, then_publish) || staged > MOST_STAGED_BYTES
@@ -127,10 +124,7 @@ impl Celery {
     /// Encodes work for the caller's own sender. The plan's backend steps are taken out and run, and the sender must
     /// wait for `done` before it carries the rest.
     pub fn prepare<'a>(&self, work: &impl Source<'a>, done: Completion<()>) -> Result<Encoded> {
-        let mut encoded = match self.check_open().and_then(|()| self.0.encoder.encode(work)) {
-            Ok(encoded) => encoded,
-            Err(error) => return refuse(done, error),
-        };
+        let (mut encoded, done) = done.unless_refused(self.check_open().and_then(|()| self.0.encoder.encode(work)))?;
         match take_stores(&mut encoded.plan) {
             Some(stores) => drop(self.store(stores, done)),
             None => done.complete(Ok(())),
@@ -187,23 +181,9 @@ impl Celery {
     }
 }
 
-/// An empty group has nothing to send.
-fn run(broker: &Broker, plan: Plan, done: Completion<()>) -> bool {
-    if plan.steps.is_empty() {
-        done.complete(Ok(()));
-        return false;
-    }
-    broker.run(plan, done)
-}
-
 fn take_stores(plan: &mut Plan) -> Option<Plan> {
     let count = plan.steps.iter().take_while(|step| matches!(step, Step::Store { .. })).count();
     (count > 0).then(|| Plan { id: plan.id.clone(), steps: plan.steps.drain(..count).collect() })
-}
-
-fn refuse<T>(done: Completion<()>, error: Error) -> Result<T> {
-    done.complete(Err(error.clone()));
-    Err(error)
 }
 
 fn wait_for<T: Send + 'static>(start: impl FnOnce(Completion<T>)) -> super::Pending<T> {
@@ -214,8 +194,4 @@ fn wait_for<T: Send + 'static>(start: impl FnOnce(Completion<T>)) -> super::Pend
 
 fn backend_error(error: Error) -> Error {
     error.within("backend")
-}
-
-fn closed() -> Error {
-    Error::new(ErrorKind::Closed, "the Celery client is closed")
 }

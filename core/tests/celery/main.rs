@@ -1,0 +1,11 @@
+//! The Celery client against real brokers and stock workers.
+#![allow(clippy::unwrap_used)]
+
+mod control;
+mod decoding;
+mod results;
+mod sending;
+mod setup;
+#[path = "../support/mod.rs"]
+mod support;
+mod workflows;

@@ -1,0 +1,119 @@
+use std::time::Duration;
+
+use crossqueue::ErrorKind;
+use crossqueue::celery::Handle;
+use crossqueue::client::{Celery, Completion};
+use crossqueue::value::Value;
+
+use crate::setup::{Site, at};
+use crate::support::{PATIENCE, finish, text, unique_name, url_of, value};
+
+fn both_backends() -> [Site; 2] {
+    [Site::new("5.3", "redis"), Site::new("5.7", "rabbitmq4").with_rpc()]
+}
+
+#[test]
+fn every_kind_of_result_comes_back() {
+    for site in both_backends() {
+        let (_worker, client) = site.start();
+        let odd = client.call(r#"{"task": "tasks.odd_values"}"#).unwrap();
+        assert_eq!(text(&odd), r#"[NaN,-Infinity,1180591620717411303424,{"1":"/w=="}]"#);
+        assert_eq!(odd.items()[3].get("1"), Some(&Value::Bytes(vec![0xff])));
+
+        let error = client.call(r#"{"task": "tasks.fail", "args": ["boom"]}"#).unwrap_err();
+        let failure = error.failure().unwrap();
+        assert_eq!(
+            (failure.exception_type.as_str(), failure.exception_module.as_deref()),
+            ("ValueError", Some("builtins"))
+        );
+        assert_eq!(failure.arguments, ["boom".into()]);
+        assert!(failure.traceback.as_ref().unwrap().contains("raise ValueError"));
+
+        let error = client.call(r#"{"task": "tasks.misspelt"}"#).unwrap_err();
+        assert!(error.message().ends_with("NotRegistered: the worker has no task tasks.misspelt"), "{error}");
+        assert_eq!(at(&client.call(r#"{"task": "tasks.describe_after_retry"}"#).unwrap(), "retries"), "1");
+    }
+}
+
+#[test]
+fn progress_comes_in_order_and_ends_with_the_result() {
+    for site in both_backends() {
+        let client = site.client("{}");
+        let sent = client.send(r#"{"task": "tasks.progress", "args": [20, 0]}"#);
+        let updates = client.0.watch(sent.handle.id()).unwrap();
+        assert_eq!(finish(|done| client.0.state(sent.handle.id(), done)).unwrap().state(), "PENDING");
+        let _worker = site.worker(r#"{"task_track_started": true}"#);
+
+        let next = || finish(|done| updates.next(PATIENCE, done)).unwrap().to_value().unwrap();
+        assert_eq!(at(&next(), "state"), "\"STARTED\"");
+        for done in 1..=20 {
+            assert_eq!(at(&next(), "result.done"), done.to_string());
+        }
+        assert_eq!([at(&next(), "result"), at(&next(), "result")], ["20", "20"]);
+    }
+}
+
+#[test]
+fn a_stored_result_is_found_by_id_until_it_is_forgotten() {
+    let site = Site::new("5.7", "redis");
+    let (_worker, sender) = site.start();
+    let sent = sender.send(r#"{"task": "tasks.add", "args": [2, 3]}"#);
+    sender.get(&sent.handle).unwrap();
+
+    let (other, handle) = (site.client("{}"), Handle::task(sent.handle.id()));
+    let at_once = finish(|done| other.0.wait(&handle, Some(Duration::ZERO), done));
+    assert_eq!(at_once.unwrap().to_value().unwrap(), 5.into());
+    finish(|done| other.0.forget(&handle, done)).unwrap();
+    assert_eq!(finish(|done| sender.0.state(handle.id(), done)).unwrap().state(), "PENDING");
+}
+
+#[test]
+fn a_result_in_another_database_of_the_same_server_is_not_ours() {
+    let site = Site::new("5.7", "redis");
+    let (_worker, client) = site.start();
+    let server = url_of("redis").trim_end_matches("/0").to_owned();
+    let (elsewhere, id) = (Site { backend: server + "/7", ..site.clone() }.client("{}"), unique_name());
+    let updates = elsewhere.0.watch(&id).unwrap();
+    let next = |seconds| finish(|done| updates.next(Duration::from_secs_f64(seconds), done)).err().map(|e| e.kind());
+    assert_eq!(next(0.0), Some(ErrorKind::Timeout));
+
+    client.call(&format!(r#"{{"task": "tasks.progress", "args": [2, 0], "options": {{"id": "{id}"}}}}"#)).unwrap();
+    assert_eq!(next(0.5), Some(ErrorKind::Timeout));
+}
+
+#[test]
+fn a_wait_that_could_never_end_fails_at_once() {
+    let site = Site::new("5.7", "rabbitmq4");
+    let task = r#"{"task": "tasks.echo", "args": [1]}"#;
+    let ignoring = r#"{"task": "tasks.echo", "args": [1], "options": {"ignoreResult": true}}"#;
+    let rpc = site.clone().with_rpc().client("{}");
+    let dropped = rpc.send(task).handle;
+    for (error, cause) in [
+        (site.client(r#"{"backend": null}"#).call(task).unwrap_err(), "results need a backend"),
+        (site.client("{}").call(ignoring).unwrap_err(), "ignoreResult"),
+        (rpc.get(&dropped).unwrap_err(), "rpc:// results reach only the process that sent"),
+    ] {
+        assert_eq!(error.kind(), ErrorKind::Configuration);
+        assert!(error.message().contains(cause), "{error}");
+    }
+    let rpc_on_redis = Value::map([("broker", url_of("redis").into()), ("backend", "rpc://".into())]);
+    assert!(Celery::new(&&rpc_on_redis).err().unwrap().message().contains("need RabbitMQ"));
+}
+
+#[test]
+fn closing_flushes_workflows_and_ends_the_waits() {
+    let site = Site::new("5.7", "redis");
+    let client = site.client("{}");
+    let chord = value(
+        r#"{"chord": [{"task": "tasks.echo", "args": [1]}, {"task": "tasks.echo", "args": [2]}], "body": {"task": "tasks.sum"}}"#,
+    );
+    let sent = client.0.send(&&chord, Completion::ignored()).unwrap();
+    let (done, waiting) = Completion::pair();
+    client.0.wait(&sent.handle, None, done);
+    finish(|done| client.0.close(done)).unwrap();
+
+    assert_eq!(waiting.wait().err().unwrap().kind(), ErrorKind::Closed);
+    assert_eq!(client.try_send(&chord).err().unwrap().kind(), ErrorKind::Closed);
+    let (_worker, next) = site.start();
+    assert_eq!(next.get(&sent.handle).unwrap(), 3.into());
+}
