@@ -24,8 +24,10 @@ fn workers_answer_and_obey_on_both_brokers() {
         let updates = client.0.watch(running.handle.id()).unwrap();
         assert_eq!(finish(|done| updates.next(PATIENCE, done)).unwrap().state(), "STARTED");
         let waiting = client.send(r#"{"task": "tasks.echo", "args": [1], "options": {"countdown": 2}}"#);
-        for (sent, how) in [(waiting, Value::Null), (running, value(r#"{"terminate": true}"#))] {
+        for (sent, how) in [(&waiting, Value::Null), (&running, value(r#"{"terminate": true}"#))] {
             finish(|done| client.0.revoke(&sent.handle, &&how, done)).unwrap();
+        }
+        for sent in [waiting, running] {
             assert_eq!(client.get(&sent.handle).unwrap_err().failure().unwrap().state, "REVOKED");
         }
     }
