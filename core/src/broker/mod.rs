@@ -111,6 +111,11 @@ impl Broker {
     ///
     /// `done` succeeds once the broker has every step. A failure's [`Error::outcome`] says whether it may have any.
     pub fn run(&self, plan: Plan, done: Completion<()>) -> bool {
+        self.run_since(Instant::now().into(), plan, done)
+    }
+
+    /// Like [`Self::run`], for the later half of an operation whose time has been running since `start`.
+    pub fn run_since(&self, start: std::time::Instant, plan: Plan, done: Completion<()>) -> bool {
         let executor = match self.check(&plan).and_then(|()| self.executor()) {
             Ok(executor) => executor,
             Err(error) => {
@@ -123,7 +128,7 @@ impl Broker {
             return false;
         }
         let (charge, queued) = Charge::new(&plan, &executor.queued_bytes);
-        executor.submit(Request::Run { plan, done, charge, deadline: Instant::now() + self.timeout() });
+        executor.submit(Request::Run { plan, done, charge, deadline: (start + self.timeout()).into() });
         queued > self.settings.options.max_queued_bytes
     }
 

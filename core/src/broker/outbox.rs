@@ -43,7 +43,7 @@ pub(super) type Obstacle = Arc<Mutex<Option<Error>>>;
 pub(super) struct Outbox {
     pub settings: Arc<Settings>,
     requests: UnboundedReceiver<Request>,
-    /// In the order of sending, which is also that of their deadlines.
+    /// In the order of sending.
     waiting: VecDeque<Part>,
     sequence: u64,
     obstacle: Obstacle,
@@ -161,7 +161,7 @@ impl Outbox {
     /// Makes sure that the alarm rings at about `deadline`, or before.
     pub fn wake_by(&mut self, deadline: Instant) {
         /// Deadlines that are close together share one ring.
-        const GRAIN: Duration = Duration::from_millis(10);
+        const GRAIN: Duration = Duration::from_millis(25);
         if !self.alarm_is_set || deadline + GRAIN < self.alarm.deadline() {
             self.alarm.as_mut().reset(deadline.max(Instant::now() + GRAIN));
             self.alarm_is_set = true;
@@ -171,15 +171,17 @@ impl Outbox {
     fn expire(&mut self) {
         self.alarm_is_set = false;
         let now = Instant::now();
-        let expired = self.waiting.iter().take_while(|part| part.deadline <= now).count();
         let late = format!("not sent within {:?}", self.settings.timeout);
         let error = match &*lock(&self.obstacle) {
             Some(obstacle) => Error::new(obstacle.kind(), format!("{late}: {}", obstacle.message())),
             None => Error::new(ErrorKind::Timeout, format!("{late}: {} is slow or silent", self.settings.addresses[0])),
         };
-        self.waiting.drain(..expired).for_each(|mut part| part.fail(error.clone()));
-        if let Some(next) = self.waiting.front() {
-            self.wake_by(next.deadline);
+        self.waiting.iter_mut().filter(|part| part.deadline <= now).for_each(|part| part.fail(error.clone()));
+        // They nearly always expire from the front, where removing them moves nothing.
+        self.waiting.drain(..self.waiting.iter().take_while(|part| part.is_settled()).count());
+        self.waiting.retain(|part| !part.is_settled());
+        if let Some(next) = self.waiting.iter().map(|part| part.deadline).min() {
+            self.wake_by(next);
         }
     }
 

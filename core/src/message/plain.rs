@@ -25,7 +25,8 @@ impl Draft {
     fn from_parts<'a>([body, properties, headers]: [Option<impl Source<'a>>; 3], limits: &Limits) -> Result<Self> {
         const PERSISTENT: u64 = 2;
         let body = part("body", body, |body| read_body(body, limits))?.unwrap_or_default();
-        let mut properties: Properties<'_> = part("properties", properties, options::read)?.unwrap_or_default();
+        let read_properties = |properties: &_| Properties::from_value(Value::collect(properties, limits.max_depth)?);
+        let mut properties = part("properties", properties, read_properties)?.unwrap_or_default();
         let headers = part("headers", headers, |headers| read_headers(headers, limits))?.unwrap_or_default();
         let is_bare = headers.is_empty() && properties.iter().next().is_none();
         if !properties.has(Property::DeliveryMode) {

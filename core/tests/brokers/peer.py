@@ -2,6 +2,7 @@
 
 import calendar
 import sys
+import warnings
 from datetime import UTC, datetime
 from decimal import Decimal
 from urllib.parse import urlsplit
@@ -119,4 +120,5 @@ def delete(url, kind, name):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", DeprecationWarning)
     globals()[sys.argv[1]](*sys.argv[2:])

@@ -49,7 +49,7 @@ fn exactly_the_unroutable_sends_fail_among_thousands() {
         // Only a header tells them apart, and RabbitMQ strips BCC from what it returns.
         let is_good = |number| number % 7 != 3;
         let message = |number| {
-            let bcc = if number % 5 == 0 { r#", "BCC": ["x"]"# } else { "" };
+            let bcc = if number % 500 < 7 { r#", "BCC": ["x"]"# } else { "" };
             map!(r#""exchange": "{exchange}", "body": "same", "headers": {{"good": {}{bcc}}}"#, is_good(number))
         };
         let sends: Vec<_> = (0..5000).map(|number| start(&publisher, &message(number))).collect();

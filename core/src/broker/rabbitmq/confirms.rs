@@ -1,7 +1,9 @@
 //! The publishes that RabbitMQ has not answered, and what each of them has shown it to accept.
 
 use std::collections::{BTreeMap, HashSet};
+use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use tokio::time::Instant;
 
 use super::frame::Content;
@@ -119,13 +121,13 @@ impl Confirms {
     }
 }
 
-/// Whether `returned` could be `sent` after RabbitMQ's own changes: it drops `BCC`, and may add headers and a timestamp.
+/// Whether `returned` could be `sent`, on a broker that is set to add headers or a timestamp.
 fn survives_in(sent: &Message, returned: &Message) -> bool {
     const DEPTH: usize = crate::value::Limits::DEEPEST;
     let (Ok(ours), Ok(theirs)) = (sent.properties(), returned.properties()) else { return false };
     let (Ok(our_headers), Ok(their_headers)) = (sent.headers(DEPTH), returned.headers(DEPTH)) else { return false };
     ours.iter().all(|property| ours.bytes(property) == theirs.bytes(property))
-        && our_headers.entries().iter().all(|(name, value)| name == "BCC" || their_headers.get(name) == Some(value))
+        && our_headers.entries().iter().all(|(name, value)| their_headers.get(name) == Some(value))
 }
 
 /// What the channel is known to survive.
@@ -142,6 +144,7 @@ impl Proven {
         const SURELY_SMALL: usize = 4096;
         message.body().len() <= self.largest_body.max(SURELY_SMALL)
             && self.exchanges.contains(exchange)
+            && !may_have_bcc(message)
             && user_of(message).is_none_or(|user| self.users.contains(&user))
     }
 
@@ -150,6 +153,12 @@ impl Proven {
         self.exchanges.insert(exchange.clone());
         self.users.extend(user_of(message));
     }
+}
+
+/// RabbitMQ routes by this header and strips it, so the return of such a message could pass for a neighbour's.
+fn may_have_bcc(message: &Message) -> bool {
+    static FINDER: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(b"\x03BCC"));
+    FINDER.find(message.encoded_properties()).is_some()
 }
 
 fn user_of(message: &Message) -> Option<Vec<u8>> {

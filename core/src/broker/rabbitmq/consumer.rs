@@ -165,9 +165,11 @@ impl Consumer<'_> {
 enum Call {
     Get,
     Subscribe,
-    /// A round trip through the queue, which lets a new subscription's first deliveries arrive. So many are left.
+    /// A round trip through the queue, which lets the deliveries that are on their way arrive. So many are left.
     Barrier(u8),
-    Cancel,
+    Cancel {
+        has_delivery: bool,
+    },
     Errand(Errand),
 }
 
@@ -236,7 +238,7 @@ impl Session<'_, '_> {
             let is_spent = has_delivery || desk.waiters.iter().all(|waiter| waiter.deadline <= now);
             if let Some(tag) = self.subscription.take_if(|_| is_spent && self.call.is_none()) {
                 let cancel = basic::Cancel { consumer_tag: tag.into(), nowait: false };
-                return self.ask(Call::Cancel, AMQPClass::Basic(basic::AMQPMethod::Cancel(cancel)));
+                return self.ask(Call::Cancel { has_delivery }, AMQPClass::Basic(basic::AMQPMethod::Cancel(cancel)));
             }
             if is_spent && self.call.is_some() && !is_quiet {
                 return;
@@ -345,6 +347,8 @@ impl Session<'_, '_> {
             (Some(Call::Subscribe), _) if self.consumer.desk.prefetch > 0 => {
                 self.ask(Call::Barrier(BARRIERS), count(queue))
             }
+            // A quorum queue's last delivery can follow its confirmation of the cancel.
+            (Some(Call::Cancel { has_delivery: false }), _) => self.ask(Call::Barrier(1), count(queue)),
             (Some(Call::Barrier(left @ 2..)), _) => self.ask(Call::Barrier(left - 1), count(queue)),
             (Some(Call::Errand(Errand::Depth(done))), AMQPClass::Queue(queue::AMQPMethod::DeclareOk(counts))) => {
                 done.complete(Ok(depth(&counts)));

@@ -6,7 +6,7 @@ use std::iter::repeat_n;
 use redis::{ServerError, Value};
 use tokio::time::Instant;
 
-use super::connection::{Connection, is_passing, refusal};
+use super::connection::{Connection, hash_tag, is_passing, needs_hash_tag, refusal};
 use crate::broker::outbox::Outbox;
 use crate::broker::part::{Part, Work};
 use crate::broker::url::Address;
@@ -39,7 +39,7 @@ fn push_of(part: &Part) -> Option<&Push> {
 impl Batch {
     /// Writes what is waiting, if anything is. It never lingers for more.
     pub fn write(connection: &mut Connection, outbox: &mut Outbox) -> Option<Self> {
-        let mut groups = gather(outbox);
+        let mut groups = gather(outbox, connection.is_cluster);
         let deadline = groups.first()?.parts[0].deadline;
         for group in &mut groups {
             group.replies = write_group(connection, &group.parts);
@@ -117,7 +117,7 @@ fn first_error(replies: &[Value], is_query: bool) -> Option<&ServerError> {
         .find_map(|reply| if let Value::ServerError(error) = reply { Some(error) } else { None })
 }
 
-fn gather(outbox: &mut Outbox) -> Vec<Group> {
+fn gather(outbox: &mut Outbox, is_cluster: bool) -> Vec<Group> {
     const MOST_PARTS: usize = 2048;
     const MOST_BYTES: usize = 512 << 10;
     let mut groups: Vec<Group> = Vec::new();
@@ -125,7 +125,12 @@ fn gather(outbox: &mut Outbox) -> Vec<Group> {
     let mut lists: HashMap<String, usize> = HashMap::new();
     let (mut count, mut bytes) = (0, 0);
     while count < MOST_PARTS && bytes < MOST_BYTES && outbox.front().is_some_and(|part| !part.awaits_stores()) {
-        let part = outbox.take_front();
+        let mut part = outbox.take_front();
+        let spans_nodes = |push: &Push| push.notify.as_ref().is_some_and(|key| hash_tag(key) != hash_tag(&push.key));
+        if is_cluster && push_of(&part).is_some_and(spans_nodes) {
+            part.fail(needs_hash_tag());
+            continue;
+        }
         count += 1;
         bytes += if let Work::Step(step) = &part.work { step.body().len() } else { 0 };
         let joined = push_of(&part).and_then(|push| {

@@ -1,7 +1,8 @@
 //! One Redis connection: finding the master, logging in, and replies.
 
-use std::error::Error as _;
+use std::error::Error as StdError;
 use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::StreamExt;
@@ -118,9 +119,10 @@ impl Connection {
     }
 
     fn lost(&self, error: &RedisError) -> Error {
+        let cause = error.source().and_then(|source| source.downcast_ref::<Arc<dyn StdError + Send + Sync>>());
         // The parser's own message can quote what it read.
-        let unreadable = io::Error::other("it closed the connection or does not speak RESP; check the port and TLS");
-        socket::lost(&self.peer, error.source().and_then(|source| source.downcast_ref()).unwrap_or(&unreadable))
+        let unreadable = io::Error::other("it does not speak RESP; check the port and TLS");
+        socket::lost(&self.peer, cause.and_then(|cause| cause.downcast_ref()).unwrap_or(&unreadable))
     }
 
     /// Runs one command on a connection that has no other under way.
@@ -188,13 +190,25 @@ pub(super) fn moved_to(peer: &Address, error: &ServerError) -> Option<Address> {
     peer.redirected(node)
 }
 
+/// The part of a key that decides its node in a cluster.
+pub(super) fn hash_tag(key: &str) -> &str {
+    let tag = key.split_once('{').and_then(|(_, rest)| rest.split_once('}'));
+    tag.map(|(tag, _)| tag).filter(|tag| !tag.is_empty()).unwrap_or(key)
+}
+
+pub(super) fn needs_hash_tag() -> Error {
+    Error::configuration(
+        "on a Redis Cluster a queue's name needs a hash tag, as in {default}, to keep its keys together",
+    )
+}
+
 pub(super) fn refusal(peer: &Address, error: &ServerError) -> Error {
     // Redis quotes the arguments of a command that it does not know.
     let details = error.details().unwrap_or_default().split(", with args").next().unwrap_or_default();
     let (kind, details) = match error.code() {
         "NOAUTH" => (ErrorKind::Authentication, "a password is required"),
         "WRONGPASS" => (ErrorKind::Authentication, details),
-        "CROSSSLOT" => (ErrorKind::Configuration, "on a cluster a queue's name needs a hash tag, as in {default}"),
+        "CROSSSLOT" => return needs_hash_tag(),
         _ if is_passing(error) => (ErrorKind::Connection, details),
         _ => (ErrorKind::Rejected, details),
     };

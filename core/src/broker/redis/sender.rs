@@ -15,7 +15,6 @@ use crate::{Error, ErrorKind, Result};
 
 /// Empties `outbox` until it is finished, or until the connection is lost or the server cannot take writes.
 pub(in crate::broker) async fn send(connection: Connection, outbox: &mut Outbox) -> Result<()> {
-    outbox.set_obstacle(None);
     let (batches, nodes) = (VecDeque::new(), HashMap::new());
     let mut sender = Sender { connection, outbox, batches, nodes, heard_at: Instant::now(), passing: None };
     let Err(error) = sender.run().await else { return Ok(()) };
@@ -93,6 +92,9 @@ impl Sender<'_> {
         {
             let passing = batch.settle(&self.connection.peer, self.outbox);
             self.passing = self.passing.take().or(passing);
+            if self.passing.is_none() {
+                self.outbox.set_obstacle(None);
+            }
         }
     }
 

@@ -106,13 +106,13 @@ impl Celery {
                 const MOST_STAGED_BYTES: usize = 8 << 20;
                 let bytes = plan.steps.iter().map(|step| step.body().len() + 512).sum::<usize>();
                 let staged = self.0.staged_bytes.fetch_add(bytes, Ordering::Relaxed) + bytes;
-                let (client, broker) = (self.clone(), broker.clone());
+                let (client, broker, start) = (self.clone(), broker.clone(), std::time::Instant::now());
                 let done = Completion::new(move |sent| {
                     client.0.staged_bytes.fetch_sub(bytes, Ordering::Relaxed);
                     done.complete(sent);
                 });
                 let then_publish = Completion::new(move |stored| match stored {
-                    Ok(()) => drop(broker.run(plan, done)),
+                    Ok(()) => drop(broker.run_since(start, plan, done)),
                     Err(error) => done.complete(Err(error)),
                 });
                 self.store(stores, then_publish) || staged > MOST_STAGED_BYTES
