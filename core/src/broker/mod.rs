@@ -25,6 +25,8 @@ pub use self::options::{ConnectionOptions, Urls};
 use self::outbox::{Obstacle, Request};
 use self::part::{Charge, naming};
 pub use self::rabbitmq::ReplyQueue;
+#[cfg(fuzzing)]
+pub use self::rabbitmq::decode_frames;
 pub use self::redis::{Notice, Subscriber};
 use self::runtime::PerProcess;
 use crate::message::{Declaration, Message, Plan, Step, Transport, check_name};

@@ -166,14 +166,14 @@ impl Encoder {
         let date_class = options.date_class.as_deref().map_or(Ok(self.date_class.as_str()), names::class);
         let date_class = date_class.map_err(|error| error.within("dateClass").within("options"))?;
         let style = Style { date_class, encrypted: options.encrypted, limits: &self.limits };
-        let (mut links, mut queueable) = (Vec::new(), Vec::new());
+        let (mut links, mut queueable) = (object::Links::default(), Vec::new());
         if let Some(chain) = chain {
             object::serialize_chain(&chain, &mut style.clone(), &mut links, self.limits.max_depth)
                 .map_err(|error| error.within("chain"))?;
         }
-        if !links.is_empty() {
+        if !links.jobs.is_empty() {
             // Without `chainQueue`, the later jobs would go to the app's default queue.
-            queueable.extend([("chained", Value::List(links)), ("chainQueue", queue.into())]);
+            queueable.extend([("chained", Value::List(links.jobs)), ("chainQueue", queue.into())]);
             queueable.extend(options.chain_connection.as_deref().map(|name| ("chainConnection", name.into())));
         }
         let serialized = object::serialize(class, properties, &queueable, style)?;

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::names;
 use super::options::{self, Delay, LinkOptions, whole_seconds};
-use crate::value::options::from_value;
+use crate::value::options::read;
 use crate::value::time::Instant;
 use crate::value::{Limits, ObjectKind, Scalar, Sink, Source, Value, View, copy, fields, php};
 use crate::{Error, Result};
@@ -38,11 +38,18 @@ pub(super) fn serialize<'a>(
     Ok(writer.php.finish())
 }
 
+/// The later jobs of a chain, serialized, and their total size.
+#[derive(Default)]
+pub(super) struct Links {
+    pub jobs: Vec<Value>,
+    bytes: usize,
+}
+
 /// Appends the jobs of a chain, each serialized, to `links`. A link's own chain runs before the next link.
 pub(super) fn serialize_chain<'a>(
     chain: &impl Source<'a>,
     style: &mut Style<'_>,
-    links: &mut Vec<Value>,
+    links: &mut Links,
     depth_left: usize,
 ) -> Result<()> {
     let View::List(jobs) = chain.view()? else { return Err(Error::input("expected a list of jobs")) };
@@ -55,7 +62,7 @@ pub(super) fn serialize_chain<'a>(
 fn serialize_link<'a>(
     job: &impl Source<'a>,
     style: &mut Style<'_>,
-    links: &mut Vec<Value>,
+    links: &mut Links,
     depth_left: usize,
 ) -> Result<()> {
     let [class, properties, chain, link_options, ..] = fields(job, super::encoder::JOB_KEYS)?;
@@ -79,7 +86,11 @@ fn serialize_link<'a>(
     }));
     let date_class = link.date_class.as_deref().map(names::class).transpose().map_err(in_options("dateClass"))?;
     let own_style = Style { date_class: date_class.unwrap_or(style.date_class), ..*style };
-    links.push(Value::Bytes(serialize(class, properties, &queueable, own_style)?));
+    let mut serialized = serialize(class, properties, &queueable, own_style)?;
+    serialized.shrink_to_fit();
+    links.bytes += serialized.len();
+    style.limits.check_message(links.bytes)?;
+    links.jobs.push(Value::Bytes(serialized));
     chain.map_or(Ok(()), |chain| serialize_chain(&chain, style, links, depth_left).map_err(|e| e.within("chain")))
 }
 
@@ -194,13 +205,13 @@ impl ObjectWriter<'_> {
         self.php.enum_case(names::class(&class).map_err(|error| error.within("class"))?, case.trim())
     }
 
-    fn collection(&mut self, items: &Value) -> Result<()> {
-        if !matches!(items, Value::List(_) | Value::Map(_)) {
-            return Err(Error::input(format!("a collection holds a list or a map, not {}", items.kind())));
+    fn collection<'a>(&mut self, items: &impl Source<'a>, max_depth: usize) -> Result<()> {
+        if !matches!(items.view()?, View::List(_) | View::Map(_)) {
+            return Err(Error::input("a collection holds a list or a map"));
         }
         self.php.begin_object(COLLECTION_CLASS, 1)?;
         self.php.scoped_key("*", "items")?;
-        copy(&items, self, self.style.limits.max_depth)?;
+        copy(items, self, max_depth)?;
         self.php.end_map(1)
     }
 }
@@ -261,12 +272,12 @@ impl Sink for ObjectWriter<'_> {
         self.php.end_map(len)
     }
 
-    fn object(&mut self, kind: ObjectKind, description: Value) -> Result<()> {
+    fn object<'a>(&mut self, kind: ObjectKind, description: &impl Source<'a>, max_depth: usize) -> Result<()> {
         self.check_place()?;
         match kind {
-            ObjectKind::Enum => self.enum_case(from_value(description)?),
-            ObjectKind::Model => self.model(from_value(description)?),
-            ObjectKind::Collection => self.collection(&description),
+            ObjectKind::Enum => self.enum_case(read(description)?),
+            ObjectKind::Model => self.model(read(description)?),
+            ObjectKind::Collection => self.collection(description, max_depth),
         }
     }
 }

@@ -49,6 +49,10 @@ pub(crate) fn decimal_parts(text: &str) -> Option<Parts> {
 
 /// Checks that Python's `Decimal` reads `text`, which may also be `NaN` or `Infinity`.
 pub fn check_decimal(text: &str) -> Result<()> {
+    // Reading digits takes Java quadratic time.
+    if text.len() > MOST_DIGITS {
+        return Err(Error::input(format!("a decimal can have {MOST_DIGITS} characters; send it as text")));
+    }
     if decimal_parts(text).is_some() || matches!(split_sign(text).1, "NaN" | "sNaN" | "Infinity") {
         return Ok(());
     }

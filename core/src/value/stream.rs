@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 use std::mem::discriminant;
 
-use super::{Limits, Scalar, Value};
+use super::{Limits, Scalar};
 use crate::{Error, Result};
 
 /// A cheap handle on a value that lives somewhere else: a Java buffer, a PHP zval, parsed JSON.
@@ -75,7 +75,7 @@ pub trait Sink {
     fn end_map(&mut self, len: usize) -> Result<()>;
 
     /// Takes a PHP object. Only the encoding of an object job can.
-    fn object(&mut self, _kind: ObjectKind, _description: Value) -> Result<()> {
+    fn object<'a>(&mut self, _kind: ObjectKind, _description: &impl Source<'a>, _max_depth: usize) -> Result<()> {
         Err(Error::input("a PHP enum, model or collection can only be a property of an ordinary Laravel job class"))
     }
 }
@@ -130,7 +130,7 @@ impl<K: Sink> Walk<'_, K> {
             _ if depth_left == 0 => Err(Limits::too_deep()),
             View::List(items) => self.list(items, depth_left - 1),
             View::Map(entries) => self.map(source, entries, depth_left - 1),
-            View::Object(kind, description) => self.sink.object(kind, Value::collect(&description, depth_left - 1)?),
+            View::Object(kind, description) => self.sink.object(kind, &description, depth_left - 1),
         }
     }
 

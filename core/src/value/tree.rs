@@ -3,7 +3,7 @@ use std::{iter, slice};
 use uuid::Uuid;
 
 use super::time::{Date, DateTime, Instant, Time};
-use super::{Key, ObjectKind, Scalar, Sink, Source, View, copy};
+use super::{Key, Limits, ObjectKind, Scalar, Sink, Source, View, copy};
 use crate::Result;
 
 /// An owned value. The variants mean what those of [`Scalar`] and [`View`] mean.
@@ -30,9 +30,12 @@ pub enum Value {
 }
 
 impl Value {
-    /// Copies any source, with the checks of [`copy`].
+    /// Copies a user's source, with the checks of [`copy`]. It stops at 64 MiB, since a small value that holds the same
+    /// list many times over can expand without end.
     pub fn collect<'a>(source: &impl Source<'a>, max_depth: usize) -> Result<Self> {
-        Self::build(|builder| copy(source, builder, max_depth))
+        let mut builder = Builder { most_bytes: Some(64 << 20), ..Builder::default() };
+        copy(source, &mut builder, max_depth)?;
+        Ok(builder.finished)
     }
 
     /// The value that `write` streams.
@@ -162,10 +165,22 @@ impl<'a> Source<'a> for &'a Value {
 pub struct Builder {
     open: Vec<Value>,
     finished: Value,
+    bytes: usize,
+    most_bytes: Option<usize>,
 }
 
 impl Builder {
+    fn charge(&mut self, bytes: usize) -> Result<()> {
+        self.bytes += size_of::<Value>() + bytes;
+        self.most_bytes.filter(|most| self.bytes > *most).map_or(Ok(()), |most| Err(Limits::too_large(most)))
+    }
+
     fn add(&mut self, value: Value) -> Result<()> {
+        self.charge(match &value {
+            Value::Text(text) | Value::BigInt(text) | Value::Decimal(text) => text.len(),
+            Value::Bytes(bytes) => bytes.len(),
+            _ => 0,
+        })?;
         match self.open.last_mut() {
             Some(Value::List(items)) => items.push(value),
             Some(Value::Map(entries)) => entries.last_mut().expect("a key comes before its value").1 = value,
@@ -199,14 +214,18 @@ impl Sink for Builder {
         if let Some(Value::Map(entries)) = self.open.last_mut() {
             entries.push((key.to_owned(), Value::Null));
         }
-        Ok(())
+        self.charge(key.len())
     }
 
     fn end_map(&mut self, _len: usize) -> Result<()> {
         self.end_list()
     }
 
-    fn object(&mut self, kind: ObjectKind, description: Value) -> Result<()> {
+    fn object<'a>(&mut self, kind: ObjectKind, description: &impl Source<'a>, max_depth: usize) -> Result<()> {
+        let around = std::mem::take(&mut self.open);
+        copy(description, self, max_depth)?;
+        self.open = around;
+        let description = std::mem::take(&mut self.finished);
         self.add(Value::Object(kind, Box::new(description)))
     }
 }

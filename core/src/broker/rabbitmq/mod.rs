@@ -13,6 +13,24 @@ pub(super) use consumer::{consume, look};
 pub use replies::ReplyQueue;
 pub(super) use sender::send;
 
+/// Decodes `bytes` as they might arrive, in pieces of `piece` bytes, and gives the messages in them.
+#[cfg(fuzzing)]
+pub fn decode_frames(bytes: &[u8], piece: usize) -> Vec<crate::message::Message> {
+    let (mut decoder, mut unread, mut messages) = (frame::Decoder::default(), bytes::BytesMut::new(), Vec::new());
+    for piece in bytes.chunks(piece) {
+        unread.extend_from_slice(piece);
+        loop {
+            match decoder.next(&mut unread) {
+                Ok(Some(frame::Event::Content(content))) => messages.push(content.message),
+                Ok(Some(_)) => {}
+                Ok(None) => break,
+                Err(_) => return messages,
+            }
+        }
+    }
+    messages
+}
+
 /// The channel that carries messages.
 const MAIN: u16 = 1;
 /// The channel for declarations. RabbitMQ closes it to say "not found", which must not touch any message.

@@ -21,7 +21,8 @@ impl<'e> Encoding<'e> {
             Transport::Redis => self.push(&task, &content),
             Transport::ServiceBus => self.enqueue(&task, &content),
         });
-        sent.map_err(|error| task.locate(error))
+        sent.map_err(|error| task.locate(error))?;
+        self.spend(self.sends.last().map_or(0, |step| step.body().len()))
     }
 
     /// The properties that the user gave, and where the result goes.

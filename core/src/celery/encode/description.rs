@@ -69,6 +69,9 @@ impl Encoding<'_> {
         if scope.depth > self.encoder.limits.max_depth {
             return Err(scope.locate(Limits::too_deep()));
         }
+        /// About what a step takes in memory, beside its arguments.
+        const BYTES_A_STEP: usize = 1024;
+        self.spend(BYTES_A_STEP)?;
         let keys = ["task", "args", "kwargs", "options", "link", "linkError", "chain", "group", "chord", "body"];
         let [task, args, kwargs, options, link, link_error, chain, group, chord, body] =
             fields(work, keys).map_err(|error| scope.locate(error))?;

@@ -9,6 +9,7 @@ mod resume;
 mod signature;
 mod task;
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -115,6 +116,7 @@ impl Encoder {
             stores: Vec::new(),
             sends: Vec::new(),
             declared: None,
+            spent: Cell::new(0),
             longest_wait,
         }
     }
@@ -132,6 +134,7 @@ pub(super) struct Encoding<'e> {
     stores: Vec<Step>,
     sends: Vec<Step>,
     declared: Option<Declaration>,
+    spent: Cell<usize>,
     /// The sum of the etas so far, which the workflow's backend keys have to outlive.
     longest_wait: Duration,
 }
@@ -143,6 +146,16 @@ impl Encoding<'_> {
         }
         self.stores.append(&mut self.sends);
         self.stores
+    }
+
+    /// Bounds a workflow, which is held whole until it is sent, and can name the same part any number of times.
+    fn spend(&self, bytes: usize) -> Result<()> {
+        let most = self.encoder.limits.max_message_bytes.max(1 << 20).saturating_mul(16);
+        self.spent.set(self.spent.get() + bytes);
+        if self.spent.get() <= most {
+            return Ok(());
+        }
+        Err(Error::input(format!("the workflow is over {most} bytes; send it in parts, or raise maxMessageBytes")))
     }
 
     /// Sends the tasks that `flow` starts with; they carry the rest. `input` is the result of the step before it.

@@ -23,6 +23,7 @@ impl Encoding<'_> {
     fn signature(&self, write: impl FnOnce(&mut Writer) -> Result<()>) -> Result<Json> {
         let mut out = Writer::new(Dialect::Kombu, self.encoder.limits.max_decompressed_bytes);
         write(&mut out)?;
+        self.spend(out.written().len())?;
         Ok(out.finish().into())
     }
 

@@ -1,5 +1,5 @@
 use super::{Dialect, read};
-use crate::value::{Key, Limits, Scalar, Source, Value, View};
+use crate::value::{Key, Scalar, Source, Value, View, copy};
 use crate::{Error, Result};
 
 /// Parsed JSON: the text, and one flat token for each value in it. Its [`Node`]s are a [`Source`].
@@ -123,7 +123,7 @@ impl<'a> Node<'a> {
 
     /// An owned copy.
     pub fn to_value(self) -> Result<Value> {
-        Value::collect(&self, Limits::DEEPEST * 2)
+        Value::build(|builder| copy(&self, builder, usize::MAX))
     }
 }
 

@@ -257,7 +257,7 @@ impl Reader {
         if has_exponent || places > 0 {
             return text.parse().map(Token::Float).map_err(|_| self.expected("a number"));
         }
-        if whole > number::MOST_DIGITS && self.dialect.is_kombu() {
+        if whole > number::MOST_DIGITS {
             return Err(self.expected(&format!("at most {} digits, which is all Python reads,", number::MOST_DIGITS)));
         }
         Ok(text.parse().map_or(Token::BigInt { start: start as u32, end: self.at as u32 }, Token::Int))
