@@ -1,16 +1,15 @@
 """Lists the worker's functions, runs one, and repeats it."""
 
-import os
 from typing import Any
 
 from celery import Celery
 
+# The broker and the backend come from CELERY_BROKER_URL and CELERY_RESULT_BACKEND.
 app = Celery()
-queue = os.environ.get("QUEUE", "celery")
 
 
 def call(task: str, **kwargs: Any) -> Any:
-    return app.send_task(task, kwargs=kwargs, queue=queue).get(timeout=60)
+    return app.send_task(task, kwargs=kwargs).get(timeout=60)
 
 
 for function in call("dynamic.list")["functions"]:

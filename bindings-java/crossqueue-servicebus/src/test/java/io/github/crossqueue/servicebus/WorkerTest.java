@@ -80,7 +80,8 @@ class WorkerTest {
     void typedKeywordArgumentsSurviveARetry(DottedQueueNames rule) {
         List<Object> value = List.of(new BigDecimal("1.10"), Instant.parse("2026-03-01T10:00:00Z"), "Zoë 🙂");
 
-        AsyncResult result = clients.get(rule).send(Task.named("tasks.describe_after_retry").kwarg("value", value));
+        AsyncResult result =
+                clients.get(rule).send(Task.named("tasks.describe_after_retry").kwarg("value", value));
 
         assertThat(map(result).toString())
                 .contains("[Decimal('1.10'), datetime.datetime(2026, 3, 1, 10, 0, tzinfo=", "'Zoë 🙂']", "retries=1");
