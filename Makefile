@@ -59,10 +59,11 @@ format: toolchains
 	$(MAGO) format
 	$(BIOME) --write
 	cargo fmt --all
-	$(MAVEN) spotless:apply
+	$(MAVEN) -Plint spotless:apply
 
 bench: toolchains
-	$(LAB) run -- tests/bench/run
+	@$(LAB) install celery5.7
+	@$(LAB) run --brokers redis,rabbitmq4 -- tests/bench/run
 
 dist: toolchains
 	mkdir -p dist

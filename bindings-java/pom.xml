@@ -121,9 +121,19 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>bench</id>
+      <modules>
+        <module>../tests/bench</module>
+      </modules>
+    </profile>
     <!-- mvn -Plint test-compile: the formatter's check, Error Prone on all code, and NullAway on the source. -->
     <profile>
       <id>lint</id>
+      <modules>
+        <module>../examples/java</module>
+        <module>../tests/bench</module>
+      </modules>
       <properties>
         <cargo.skip>true</cargo.skip>
       </properties>

@@ -9,6 +9,7 @@ mod completions;
 mod envelope;
 mod handles;
 mod laravel;
+mod messaging;
 mod reply;
 mod request;
 mod tag;
@@ -61,6 +62,20 @@ operations! {
     "laravelClose" => laravel::close,
     "envelopeDecode" => envelope::decode,
     "envelopeValidate" => envelope::validate,
+    "publisherOpen" => messaging::open_publisher,
+    "publisherPublish" => messaging::publish,
+    "publisherRequest" => messaging::request,
+    "publisherDeclare" => messaging::declare,
+    "publisherClose" => messaging::close_publisher,
+    "consumerOpen" => messaging::open_consumer,
+    "consumerReceive" => messaging::receive,
+    "consumerCount" => messaging::count,
+    "consumerPurge" => messaging::purge,
+    "consumerClose" => messaging::close_consumer,
+    "deliveryAck" => messaging::ack,
+    "deliveryReject" => messaging::reject,
+    "deliveryRequeue" => messaging::requeue,
+    "deliveryReply" => messaging::reply,
 }
 
 #[unsafe(export_name = "Java_io_github_crossqueue_Native_poll")]

@@ -206,11 +206,20 @@ final class ValueWriter {
             out.number(Tag.INT, ((Number) key).longValue());
         } else if (key instanceof UUID || key instanceof BigInteger || key instanceof Character) {
             typed(key);
-        } else if (key instanceof Enum<?> constant) {
-            out.text(Tag.TEXT, String.valueOf(mapper == null ? constant.name() : mapper.convert(key, Object.class)));
+        } else if (key instanceof Enum<?>) {
+            try {
+                out.text(Tag.TEXT, String.valueOf(plain(key)));
+            } catch (Unwritable e) {
+                cause = cause == null ? e.getCause() : cause;
+                refuseKey("one that the mapper fails on");
+            }
         } else {
-            out.bytes(Tag.REFUSED, (key == null ? "null" : key.getClass().getName()).getBytes(UTF_8));
+            refuseKey(key == null ? "null" : key.getClass().getName());
         }
+    }
+
+    private void refuseKey(String what) {
+        out.bytes(Tag.REFUSED, what.getBytes(UTF_8));
     }
 
     private void fields(Fields fields, int depth) {
@@ -253,7 +262,8 @@ final class ValueWriter {
     }
 
     private Map<?, ?> asMap(Object value) {
-        if ((value instanceof Map<?, ?> ? value : plain(value)) instanceof Map<?, ?> map) {
+        boolean convertible = !(value instanceof Map<?, ?>) && (mapper != null || value instanceof Record);
+        if ((convertible ? plain(value) : value) instanceof Map<?, ?> map) {
             return map;
         }
         throw new Unwritable(

@@ -1,0 +1,11 @@
+<?php
+
+declare(strict_types=1);
+
+namespace App\Enums;
+
+enum Suit: string
+{
+    case Hearts = 'H';
+    case Spades = 'S';
+}
