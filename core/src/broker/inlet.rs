@@ -1,12 +1,14 @@
 //! What a consumer reads from, and the requests that it serves on either broker.
 
 use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::time::{Instant, sleep_until};
 
-use super::{Broker, Completion, closed, rabbitmq, redis, runtime};
+use super::runtime::{self, lock};
+use super::{Broker, Completion, closed, rabbitmq, redis};
 use crate::message::{Declaration, End, Message, Plan, Transport};
 use crate::{Error, ErrorKind, Result};
 
@@ -133,16 +135,38 @@ impl Request {
     }
 }
 
-/// The way to a consumer's task, which hands everything back and ends when the last of these is dropped.
-#[derive(Clone)]
-pub(crate) struct Intake(UnboundedSender<Request>);
+/// The way to a consumer's task, which hands everything back and ends when this is dropped.
+pub(crate) struct Intake {
+    requests: UnboundedSender<Request>,
+    /// Absent on demand, where whatever is fetched is meant for somebody who waits.
+    prefetched: Option<Stock>,
+}
+
+/// Messages that wait for a caller, who can take one without waking the I/O thread.
+#[derive(Clone, Default)]
+pub(super) struct Stock(Arc<Mutex<VecDeque<Received>>>);
+
+impl Stock {
+    pub fn add(&self, received: Received) {
+        lock(&self.0).push_back(received);
+    }
+
+    fn take(&self) -> Option<Received> {
+        lock(&self.0).pop_front()
+    }
+
+    pub fn take_all(&self) -> VecDeque<Received> {
+        std::mem::take(&mut lock(&self.0))
+    }
+}
 
 impl Intake {
     pub fn start(broker: Broker, Inlet { origin, prefetch }: Inlet) -> Self {
         let (sender, requests) = mpsc::unbounded_channel();
+        let stock = Stock::default();
+        let prefetched = (prefetch > 0).then(|| stock.clone());
         runtime::spawn(async move {
-            let (waiters, stock) = Default::default();
-            let mut desk = Desk { requests, prefetch, waiters, stock, closer: None };
+            let mut desk = Desk { requests, prefetch, waiters: VecDeque::new(), stock, closer: None };
             match origin {
                 Origin::Queue { name, declarations } => {
                     rabbitmq::consume(&broker, &name, &declarations, &mut desk).await
@@ -157,12 +181,14 @@ impl Intake {
             }
             desk.closer.into_iter().for_each(|done| done.complete(Ok(())));
         });
-        Self(sender)
+        Self { requests: sender, prefetched }
     }
 
     pub fn submit(&self, request: Request) {
-        if let Err(refused) = self.0.send(request) {
-            refused.0.refuse();
+        let is_receive = matches!(request, Request::Receive(..));
+        match (self.prefetched.as_ref().filter(|_| is_receive).and_then(Stock::take), request) {
+            (Some(received), Request::Receive(_, done)) => done.complete(Ok(Some(received))),
+            (_, request) => self.requests.send(request).unwrap_or_else(|refused| refused.0.refuse()),
         }
     }
 }
@@ -182,7 +208,7 @@ pub(super) struct Desk {
     requests: UnboundedReceiver<Request>,
     pub prefetch: u16,
     pub waiters: VecDeque<Waiter>,
-    pub stock: VecDeque<Received>,
+    pub stock: Stock,
     closer: Option<Completion<()>>,
 }
 
@@ -228,8 +254,10 @@ impl Desk {
 
     /// Gives the stock to the waiters, oldest first.
     pub fn hand_out(&mut self) {
-        let count = self.waiters.len().min(self.stock.len());
-        for (waiter, received) in self.waiters.drain(..count).zip(self.stock.drain(..count)) {
+        while !self.waiters.is_empty()
+            && let Some(received) = self.stock.take()
+            && let Some(waiter) = self.waiters.pop_front()
+        {
             waiter.done.complete(Ok(Some(received)));
         }
     }

@@ -105,3 +105,12 @@ fn wrong_options_are_refused_when_the_client_is_built() {
         assert_refused(Publisher::new(&&options), Configuration, words);
     }
 }
+
+#[test]
+fn redis_is_reached_on_a_unix_socket() {
+    let path = std::env::temp_dir().join(unique_name());
+    let server = Private::start("redis", &["--config", &format!("unixsocket {}", path.display())]);
+    send(&publisher(&format!("redis+socket://{}?virtual_host=2", path.display()), ""), "q", 0).unwrap();
+    assert_eq!(drain(&server.url.replace("/0", "/2"), "q"), ["0"]);
+    std::fs::remove_file(path).unwrap();
+}

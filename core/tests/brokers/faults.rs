@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use crossqueue::ErrorKind::{Authentication, Configuration, Connection, InvalidInput, Rejected, Timeout};
+use crossqueue::ErrorKind::{Authentication, Configuration, Connection, InvalidInput, Rejected, Timeout, Unroutable};
 use crossqueue::Outcome::{NotStored, Unknown};
 use crossqueue::Result;
 
 use crate::fixtures::*;
 use crate::proxy::Proxy;
-use crate::support::{eventually, lab, output, unique_name};
+use crate::support::{eventually, lab, output, unique_name, url_of};
 
 /// Checks the report of each numbered send against what the queue holds.
 fn audit(reports: &[Result<()>], bodies: &[String]) {
@@ -28,7 +28,9 @@ fn every_report_is_true_while_the_connection_is_cut_again_and_again() {
     for url in all_brokers() {
         let (queue, proxy) = (unique_name(), Proxy::to(&url));
         let (publisher, mut reports) = (publisher(&proxy.url, ""), Vec::new());
+        let other = unique_name();
         for round in 0..6 {
+            eventually("a new connection", || send(&publisher, &other, "").ok());
             let mut sends =
                 (0..1000).map(|n| start(&publisher, &to(&queue, round * 1000 + n))).collect::<Vec<_>>().into_iter();
             reports.extend(sends.by_ref().take(10).map(|send| send.wait()));
@@ -182,4 +184,34 @@ fn rabbitmq3_limits_virtual_hosts_alarm_and_restart() {
 #[test]
 fn rabbitmq4_limits_virtual_hosts_alarm_and_restart() {
     rabbitmq_of_our_own("rabbitmq4");
+}
+
+#[test]
+fn an_exchange_deleted_in_mid_run_leaves_every_report_true() {
+    for url in rabbits() {
+        let (queue, exchange, publisher) = (unique_name(), unique_name(), publisher(&url, ""));
+        declare(&publisher, &map!(r#""exchanges": [{{"name": "{exchange}"}}]"#));
+        let doomed = map!(r#""exchange": "{exchange}", "mandatory": false"#);
+        start(&publisher, &doomed).wait().unwrap();
+        send(&publisher, &queue, 0).unwrap();
+        crate::interop::peer(&["delete", &url, "exchange", &exchange]);
+        let message = |number| if number == 100 { doomed.clone() } else { to(&queue, number) };
+        let sends: Vec<_> = (1..1000).map(|number| start(&publisher, &message(number))).collect();
+        let reports: Vec<_> = [Ok(())].into_iter().chain(sends.into_iter().map(|send| send.wait())).collect();
+        assert_refused(reports[100].clone(), Unroutable, "NOT_FOUND");
+        assert!(reports[101..].iter().all(Result::is_ok));
+        audit(&reports, &drain(&url, &queue));
+    }
+}
+
+#[test]
+fn a_redis_connection_that_was_dropped_while_idle_puts_no_send_in_doubt() {
+    let (url, queue) = (url_of("redis"), unique_name());
+    let proxy = Proxy::to(&url);
+    let publisher = publisher(&proxy.url, r#""heartbeat": 2"#);
+    send(&publisher, &queue, 0).unwrap();
+    proxy.silence();
+    std::thread::sleep(Duration::from_millis(2100));
+    send(&publisher, &queue, 1).unwrap();
+    assert_eq!(drain(&url, &queue), ["0", "1"]);
 }

@@ -200,13 +200,17 @@ fn the_queue_says_when_it_is_full_and_drains_once_the_broker_is_up() {
         let (queue, proxy) = (unique_name(), Proxy::to(&url));
         proxy.set_down(true);
         let publisher = publisher(&proxy.url, r#""maxQueuedBytes": 25000"#);
-        let is_full = || publisher.publish(&&to(&queue, "x".repeat(10_000)), Completion::ignored()).unwrap().full;
-        assert_eq!([is_full(), is_full(), is_full()], [false, false, true]);
+        let publish = || {
+            let (done, pending) = Completion::pair();
+            (publisher.publish(&&to(&queue, "x".repeat(10_000)), done).unwrap().full, pending)
+        };
+        let sends = [publish(), publish(), publish()];
+        assert_eq!(sends.each_ref().map(|(full, _)| *full), [false, false, true]);
         proxy.set_down(false);
-        send(&publisher, &queue, "last").unwrap();
-        assert!(!is_full());
+        sends.into_iter().for_each(|(_, pending)| pending.wait().unwrap());
+        assert!(!publish().0);
         finish(|done| publisher.close(done)).unwrap();
-        assert_eq!(drain(&url, &queue).len(), 5);
+        assert_eq!(drain(&url, &queue).len(), 4);
     }
 }
 

@@ -118,14 +118,15 @@ impl Connection {
             self.unread.reserve(READ_BYTES);
             tokio::select! {
                 biased;
-                flushed = self.output.flush(), if !self.output.is_idle() => {
-                    return flushed.map(|()| Event::Flushed).map_err(|error| socket::lost(&self.peer, &error));
-                }
+                // Reading comes first, so that nothing is written to a connection that is known to be closed.
                 read = self.input.read_buf(&mut self.unread) => match read {
                     Ok(0) => return Err(socket::lost(&self.peer, &io::ErrorKind::UnexpectedEof.into())),
                     Ok(_) => (self.heard_at, self.silent_ticks) = (Instant::now(), 0),
                     Err(error) => return Err(socket::lost(&self.peer, &error)),
                 },
+                flushed = self.output.flush(), if !self.output.is_idle() => {
+                    return flushed.map(|()| Event::Flushed).map_err(|error| socket::lost(&self.peer, &error));
+                }
                 Some(_) = async { Some(self.pulse.as_mut()?.tick().await) } => {
                     self.silent_ticks += 1;
                     if self.silent_ticks > TICKS_IN_TWO_HEARTBEATS {

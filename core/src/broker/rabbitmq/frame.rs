@@ -193,3 +193,52 @@ fn write_frame(out: &mut Vec<u8>, kind: u8, channel: u16, payload: &[&[u8]]) {
     payload.iter().for_each(|piece| out.extend_from_slice(piece));
     out.push(END);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A delivery in two body frames, between a heartbeat and an ack.
+    fn conversation() -> Vec<u8> {
+        let mut out = Vec::new();
+        write_heartbeat(&mut out);
+        write_frame(&mut out, METHOD, 1, &[b"\0\x3c\0\x3c\x01c", &7u64.to_be_bytes(), b"\x01\x01e\x01\xff"]);
+        write_frame(&mut out, HEADER, 1, &[b"\0\x3c\0\0", &4u64.to_be_bytes(), b"\x20\0\0\0\0\x04\x01kt\x01"]);
+        write_frame(&mut out, BODY, 1, &[b"bo"]);
+        write_frame(&mut out, BODY, 1, &[b"dy"]);
+        write_frame(&mut out, METHOD, 1, &[b"\0\x3c\0\x50", &[0; 9]]);
+        out
+    }
+
+    fn decode(bytes: &[u8], chunk: usize) -> Result<Vec<Event>> {
+        let (mut decoder, mut input, mut events) = (Decoder::default(), BytesMut::new(), Vec::new());
+        for chunk in bytes.chunks(chunk) {
+            input.extend_from_slice(chunk);
+            while let Some(event) = decoder.next(&mut input)? {
+                events.push(event);
+            }
+        }
+        Ok(events)
+    }
+
+    #[test]
+    fn frames_may_arrive_in_any_pieces() {
+        for chunk in 1..=conversation().len() {
+            let events = decode(&conversation(), chunk).unwrap();
+            let [Event::Content(content), Event::Method(1, _)] = &events[..] else { panic!("in pieces of {chunk}") };
+            assert_eq!((content.tag, content.redelivered, &content.routing_key[..]), (Some(7), true, &b"\xff"[..]));
+            assert_eq!(content.message.body(), "body");
+        }
+    }
+
+    #[test]
+    fn any_damaged_byte_gives_an_error_or_no_more_events() {
+        for at in 0..conversation().len() {
+            for byte in 0..=u8::MAX {
+                let mut damaged = conversation();
+                damaged[at] = byte;
+                assert!(decode(&damaged, 64).map_or(true, |events| events.len() <= 2));
+            }
+        }
+    }
+}

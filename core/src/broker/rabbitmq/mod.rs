@@ -7,6 +7,7 @@ mod declare;
 mod frame;
 mod replies;
 mod sender;
+mod session;
 
 pub(super) use connection::Connection;
 pub(super) use consumer::{consume, look};

@@ -250,10 +250,12 @@ impl Sender<'_> {
             None => format!("not confirmed within {timeout:?} by {peer}"),
         });
         self.confirms.next_deadline().into_iter().for_each(|deadline| self.outbox.wake_by(deadline));
-        let heard_at = self.connection.heard_at;
-        let owes_since = oldest.or(self.declaring.as_ref().map(|declaring| declaring.started_at));
-        let is_dead = owes_since.is_some_and(|since| heard_at <= since && since.elapsed() >= timeout / 2);
-        if is_dead && self.blocked.is_none() { Err(socket::silent(peer)) } else { Ok(()) }
+        let is_silent = oldest.is_some_and(|sent| self.connection.heard_at <= sent && sent.elapsed() >= timeout / 2);
+        // A node that is cut off from its cluster still sends heartbeats, but finishes no declaration.
+        let limit = self.declaring.as_ref().filter(|_| self.blocked.is_none()).map(|it| it.started_at + timeout);
+        limit.into_iter().for_each(|limit| self.outbox.wake_by(limit));
+        let is_stuck = limit.is_some_and(|limit| limit <= Instant::now());
+        if is_stuck || (is_silent && self.blocked.is_none()) { Err(socket::silent(peer)) } else { Ok(()) }
     }
 
     /// Accounts for everything on a lost connection.

@@ -110,10 +110,11 @@ impl Connection {
         loop {
             tokio::select! {
                 biased;
+                // Reading comes first, so that nothing is written to a connection that is known to be closed.
+                Some(reply) = self.replies.next() => return reply.map_err(|error| self.lost(&error)),
                 flushed = self.output.flush(), if !self.output.is_idle() => {
                     flushed.map_err(|error| socket::lost(&self.peer, &error))?;
                 }
-                Some(reply) = self.replies.next() => return reply.map_err(|error| self.lost(&error)),
             }
         }
     }

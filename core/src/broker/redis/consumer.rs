@@ -172,7 +172,7 @@ impl Consumer<'_> {
         for (place, (earlier, body)) in messages.into_iter().enumerate() {
             self.sequence += 1;
             self.held.insert(self.sequence, Held { list, token: scripts::token(&prefix, place) });
-            self.desk.stock.push_back(Received {
+            self.desk.stock.add(Received {
                 message: Message::bare(body),
                 exchange: Vec::new(),
                 routing_key: self.lists[list].list().into(),
@@ -232,7 +232,8 @@ impl Consumer<'_> {
 
     /// Hands back, uncounted, what no caller has seen. The last goes first, which keeps their order.
     fn return_stock(&mut self) -> Option<Pending<Vec<Value>>> {
-        let unseen = self.desk.stock.drain(..).rev().filter_map(|received| self.held.remove(&received.receipt.tag));
+        let unseen =
+            self.desk.stock.take_all().into_iter().rev().filter_map(|received| self.held.remove(&received.receipt.tag));
         let commands: Vec<_> = unseen.map(|held| self.lists[held.list].hand_back(&held.token, 0)).collect();
         (!commands.is_empty()).then(|| self.query(commands))
     }

@@ -84,7 +84,9 @@ impl Keys {
     /// Counts what is ready, reserved and delayed.
     pub fn count(&self) -> [Cmd; 3] {
         let [list, .., delayed] = &self.all;
-        let delayed = if delayed == list { command("ECHO", 0) } else { command("ZCARD", delayed) };
+        // Where there is no delayed set, an empty range keeps its place in the replies.
+        let delayed =
+            if delayed == list { command("ZCOUNT", (self.leases(), 1, 0)) } else { command("ZCARD", delayed) };
         [command("LLEN", list), command("ZCARD", self.leases()), delayed]
     }
 

@@ -59,7 +59,7 @@ impl Sender<'_> {
             tokio::select! {
                 reply = self.connection.next() => {
                     let reply = reply?;
-                    if !matches!(reply, Value::ServerError(_)) {
+                    if matches!(reply, Value::Int(_) | Value::Array(_)) {
                         redirections = 0;
                     }
                     self.heard_at = Instant::now();

@@ -1,0 +1,263 @@
+//! One connection of a consumer: subscriptions, fetches and settlements.
+
+use std::collections::VecDeque;
+
+use amq_protocol::protocol::{AMQPClass, basic, queue};
+use futures_util::StreamExt;
+use futures_util::future::BoxFuture;
+use futures_util::stream::FuturesUnordered;
+use tokio::time::{Instant, sleep_until};
+
+use super::consumer::{Consumer, LOST, count, depth};
+use super::frame::{Content, Event, Refusal};
+use super::{Connection, MAIN};
+use crate::broker::inlet::{Errand, Receipt, Received, Verdict, stale};
+use crate::broker::{Completion, closed, runtime, socket};
+use crate::value::Limits;
+use crate::{Error, ErrorKind, Outcome, Result};
+
+/// Serves the consumer until it is closed, or until the connection is lost.
+pub(super) async fn serve(consumer: &mut Consumer<'_>, connection: Connection) -> Result<()> {
+    let (unflushed, replacing) = Default::default();
+    let mut session = Session {
+        consumer: &mut *consumer,
+        connection,
+        call: None,
+        subscription: None,
+        subscriptions: 0,
+        unflushed,
+        replacing,
+    };
+    let ended = session.run().await;
+    let Session { connection, call, unflushed, mut replacing, .. } = session;
+    // The broker takes back whatever the connection held.
+    consumer.desk.stock.take_all();
+    consumer.desk.set_empty(false);
+    let Err(error) = ended else {
+        connection.close(consumer.broker.timeout()).await;
+        return Ok(());
+    };
+    unflushed.into_iter().for_each(|(_, done)| done.complete(stale(LOST)));
+    runtime::spawn(async move {
+        while let Some((_, stored, done)) = replacing.next().await {
+            done.complete(stored.and_then(|()| stale(LOST).map_err(|error| error.with_outcome(Outcome::Unknown))));
+        }
+    });
+    match call {
+        Some((_, Call::Errand(errand @ Errand::Purge(_)))) => errand.fail(error.clone().with_outcome(Outcome::Unknown)),
+        Some((deadline, Call::Errand(errand))) => consumer.errands.push_front((deadline, errand)),
+        _ => {}
+    }
+    Err(error)
+}
+
+/// A question that the broker has yet to answer. There is one at a time.
+enum Call {
+    Get,
+    Subscribe,
+    /// A round trip through the queue, which lets the deliveries that are on their way arrive. So many are left.
+    Barrier(u8),
+    Cancel,
+    Errand(Errand),
+}
+
+struct Session<'s, 'a> {
+    consumer: &'s mut Consumer<'a>,
+    connection: Connection,
+    call: Option<(Instant, Call)>,
+    /// The consumer tag, while there is a subscription.
+    subscription: Option<String>,
+    subscriptions: u64,
+    /// Settlements, each with its end in the output.
+    unflushed: VecDeque<(u64, Completion<()>)>,
+    /// Deliveries that are acknowledged once their replacement is stored.
+    replacing: FuturesUnordered<BoxFuture<'static, Replaced>>,
+}
+
+type Replaced = (Receipt, Result<()>, Completion<()>);
+
+impl Session<'_, '_> {
+    async fn run(&mut self) -> Result<()> {
+        let prefetch_count = self.consumer.desk.prefetch.max(1);
+        self.connection.basic(basic::AMQPMethod::Qos(basic::Qos { prefetch_count, global: false }));
+        loop {
+            self.advance();
+            if self.consumer.desk.is_closing() && self.unflushed.is_empty() && self.replacing.is_empty() {
+                if let Some((_, Call::Errand(errand))) = self.call.take() {
+                    errand.fail(closed());
+                }
+                return Ok(());
+            }
+            let deadline = self.call.as_ref().map(|(deadline, _)| *deadline);
+            tokio::select! {
+                biased;
+                // Requests come first, so that an ack and the next fetch share one write.
+                errand = self.consumer.desk.changed() => errand.into_iter().for_each(|errand| self.accept(errand)),
+                event = self.connection.next() => {
+                    self.handle(event?)?;
+                    while let Some(event) = self.connection.buffered()? {
+                        self.handle(event)?;
+                    }
+                }
+                Some((receipt, stored, done)) = self.replacing.next() => match stored {
+                    Ok(()) => self.settle(receipt, Verdict::Ack, done),
+                    failure => done.complete(failure),
+                },
+                Some(()) = async { sleep_until(deadline?).await; Some(()) } => {
+                    return Err(socket::silent(&self.connection.peer));
+                }
+            }
+        }
+    }
+
+    /// Answers whoever can be answered, and asks the broker for what is needed next.
+    fn advance(&mut self) {
+        let desk = &mut *self.consumer.desk;
+        let on_demand = desk.prefetch == 0;
+        desk.hand_out();
+        let is_quiet = matches!(self.call, None | Some((_, Call::Errand(_))));
+        if self.subscription.is_some() && is_quiet {
+            desk.set_empty(true);
+        }
+        if on_demand {
+            // The last wait ends only after its subscription has, so that no message comes with nobody to take it.
+            let now = Instant::now();
+            let is_spent = desk.waiters.iter().all(|waiter| waiter.deadline <= now);
+            if let Some(tag) = self.subscription.take_if(|_| is_spent && self.call.is_none()) {
+                let cancel = basic::Cancel { consumer_tag: tag.into(), nowait: false };
+                return self.ask(Call::Cancel, AMQPClass::Basic(basic::AMQPMethod::Cancel(cancel)));
+            }
+            if is_spent && (self.subscription.is_some() || !is_quiet) {
+                return;
+            }
+            for unwanted in desk.stock.take_all() {
+                self.settle(unwanted.receipt, Verdict::Requeue, Completion::ignored());
+            }
+        }
+        let desk = &mut *self.consumer.desk;
+        desk.expire(None);
+        if self.call.is_some() || desk.is_closing() {
+            return;
+        }
+        let queue = self.consumer.queue;
+        if let Some((_, errand)) = self.consumer.errands.pop_front() {
+            let purge =
+                || AMQPClass::Queue(queue::AMQPMethod::Purge(queue::Purge { queue: queue.into(), nowait: false }));
+            let method = if matches!(errand, Errand::Purge(_)) { purge() } else { count(queue) };
+            self.ask(Call::Errand(errand), method);
+        } else if self.subscription.is_none() && on_demand && desk.needs_fetch() {
+            desk.begin_fetch();
+            let get = basic::Get { queue: queue.into(), no_ack: false };
+            self.ask(Call::Get, AMQPClass::Basic(basic::AMQPMethod::Get(get)));
+        } else if self.subscription.is_none() && !desk.waiters.is_empty() {
+            self.subscriptions += 1;
+            let tag = self.subscription.insert(format!("crossqueue-{}", self.subscriptions));
+            let consume =
+                basic::Consume { queue: queue.into(), consumer_tag: tag.as_str().into(), ..Default::default() };
+            self.ask(Call::Subscribe, AMQPClass::Basic(basic::AMQPMethod::Consume(consume)));
+        }
+    }
+
+    fn ask(&mut self, call: Call, method: AMQPClass) {
+        self.connection.write(MAIN, method);
+        self.call = Some((Instant::now() + self.consumer.broker.timeout(), call));
+    }
+
+    fn accept(&mut self, errand: Errand) {
+        match errand {
+            Errand::Settle(receipt, _, done) if receipt.connection != self.consumer.connections => {
+                done.complete(stale(LOST))
+            }
+            Errand::Settle(receipt, verdict, done) => self.settle(receipt, verdict, done),
+            errand => self.consumer.errands.push_back((Instant::now() + self.consumer.broker.timeout(), errand)),
+        }
+    }
+
+    fn settle(&mut self, receipt: Receipt, verdict: Verdict, done: Completion<()>) {
+        let delivery_tag = receipt.tag;
+        self.connection.basic(match verdict {
+            Verdict::Ack => basic::AMQPMethod::Ack(basic::Ack { delivery_tag, multiple: false }),
+            Verdict::Reject => basic::AMQPMethod::Reject(basic::Reject { delivery_tag, requeue: false }),
+            Verdict::Requeue => basic::AMQPMethod::Reject(basic::Reject { delivery_tag, requeue: true }),
+            Verdict::Replace(plan) => {
+                let (stored, pending) = Completion::pair();
+                self.consumer.broker.run(plan, stored);
+                return self.replacing.push(Box::pin(async move { (receipt, pending.await, done) }));
+            }
+        });
+        self.unflushed.push_back((self.connection.output.end(), done));
+    }
+
+    fn handle(&mut self, event: Event) -> Result<()> {
+        use basic::AMQPMethod as Basic;
+        match event {
+            Event::Flushed => {
+                let flushed = self.unflushed.partition_point(|(end, _)| self.connection.output.has_flushed(*end));
+                self.unflushed.drain(..flushed).for_each(|(_, done)| done.complete(Ok(())));
+            }
+            Event::Content(content) => {
+                self.call.take_if(|(_, call)| matches!(call, Call::Get));
+                self.consumer.desk.stock.add(received(content, self.consumer.connections));
+                if self.consumer.desk.prefetch == 0 {
+                    self.consumer.desk.set_empty(false);
+                    // It must end before the ack, which would make room for a delivery that nobody wants.
+                    if let Some(tag) = self.subscription.take() {
+                        self.connection.basic(Basic::Cancel(basic::Cancel { consumer_tag: tag.into(), nowait: true }));
+                    }
+                }
+            }
+            Event::Method(MAIN, AMQPClass::Basic(Basic::Cancel(_))) => {
+                return Err(Error::new(ErrorKind::Connection, "the queue was deleted or moved"));
+            }
+            Event::Method(MAIN, AMQPClass::Channel(_) | AMQPClass::Basic(Basic::QosOk(_))) => {}
+            Event::Method(MAIN, answer) => self.answered(answer),
+            // A new connection declares a deleted queue again, and outlives a consumer timeout.
+            Event::Closed(MAIN, refusal) => {
+                let error = self.connection.refused(&refusal);
+                let is_lasting = matches!(refusal.code, Refusal::ACCESS_REFUSED | Refusal::RESOURCE_LOCKED)
+                    || (self.call.is_some()
+                        && refusal.code != Refusal::NOT_FOUND
+                        && !refusal.text.contains("timed out"));
+                return Err(if is_lasting { error } else { error.with_kind(ErrorKind::Connection) });
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn answered(&mut self, answer: AMQPClass) {
+        /// The first can overtake deliveries that the queue has sent and the channel has not passed on.
+        const BARRIERS: u8 = 2;
+        let queue = self.consumer.queue;
+        match (self.call.take().map(|(_, call)| call), answer) {
+            (Some(Call::Get), _) => self.consumer.desk.fetched_nothing(),
+            (Some(Call::Subscribe), _) if self.consumer.desk.prefetch > 0 => {
+                self.ask(Call::Barrier(BARRIERS), count(queue))
+            }
+            // A quorum queue's last delivery can follow its confirmation of the cancel.
+            (Some(Call::Cancel), _) => self.ask(Call::Barrier(1), count(queue)),
+            (Some(Call::Barrier(left @ 2..)), _) => self.ask(Call::Barrier(left - 1), count(queue)),
+            (Some(Call::Errand(Errand::Depth(done))), AMQPClass::Queue(queue::AMQPMethod::DeclareOk(counts))) => {
+                done.complete(Ok(depth(&counts)));
+            }
+            (Some(Call::Errand(Errand::Purge(done))), AMQPClass::Queue(queue::AMQPMethod::PurgeOk(purged))) => {
+                done.complete(Ok(purged.message_count.into()));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn received(Content { tag, redelivered, exchange, routing_key, message }: Content, connection: u64) -> Received {
+    // Only a quorum queue counts. Its header is trusted on a redelivery alone, since a producer can set it too.
+    let earlier = || {
+        message
+            .headers(Limits::DEEPEST)
+            .ok()?
+            .get("x-delivery-count")?
+            .as_int()
+            .and_then(|count| u32::try_from(count).ok())
+    };
+    let count = if redelivered { earlier().unwrap_or(1).max(1).saturating_add(1) } else { 1 };
+    Received { message, exchange, routing_key, count, receipt: Receipt { connection, tag: tag.unwrap_or_default() } }
+}
