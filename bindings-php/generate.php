@@ -165,7 +165,7 @@ function definition(ReflectionClass $class): string
 }
 
 foreach ((array) glob(__DIR__ . '/stubs/*.php') as $stub) {
-    require $stub;
+    require (string) $stub;
 }
 
 $ours = array_filter(

@@ -97,9 +97,9 @@ impl Operation {
         !self.heard.get() && matches!(self.answer.get(), Some(Err(_)))
     }
 
-    fn log_unheard_failure(&self, subject: &str) {
+    fn log_unheard_failure(&self, id: &str) {
         if let (Some(Err(error)), false) = (self.answer.get(), self.heard.replace(true)) {
-            let line = format!("Crossqueue: {subject} failed, and nothing called wait() on it: {error}");
+            let line = format!("Crossqueue: a send failed, and nothing called wait() on it: {error} (id: {id})");
             let line = CString::new(line.replace('\0', "\\0")).unwrap_or_default();
             // SAFETY: the line is a C string.
             unsafe { sys::php_log_err_with_severity(line.as_ptr(), libc::LOG_ERR) };
@@ -111,15 +111,15 @@ impl Operation {
 pub fn track_send(id: &str, operation: Rc<Operation>) {
     // Looking at two for each one that is added keeps the list short in a script that never ends.
     for _ in 0..2 {
-        let Some((subject, earlier)) = next_send() else { break };
+        let Some((id, earlier)) = next_send() else { break };
         let may_be_heard = || earlier.has_unheard_failure() && Rc::strong_count(&earlier) > 1;
         if earlier.answer_within(Duration::ZERO).is_none() || may_be_heard() {
-            SENDS.with_borrow_mut(|sends| sends.push_back((subject, earlier)));
+            SENDS.with_borrow_mut(|sends| sends.push_back((id, earlier)));
         } else {
-            earlier.log_unheard_failure(&subject);
+            earlier.log_unheard_failure(&id);
         }
     }
-    SENDS.with_borrow_mut(|sends| sends.push_back((format!("the send of {id}"), operation)));
+    SENDS.with_borrow_mut(|sends| sends.push_back((id.to_owned(), operation)));
 }
 
 /// Sees to it that the request outlasts some cleaning up, whose failure loses nothing.
@@ -145,8 +145,8 @@ pub fn finish_sends() -> Result<()> {
 
 /// Waits for everything that is tracked, each of which ends by its deadline. No PHP code can run any more.
 pub fn end_request() {
-    while let Some((subject, send)) = next_send() {
+    while let Some((id, send)) = next_send() {
         while send.answer_within(Duration::from_secs(1)).is_none() {}
-        send.log_unheard_failure(&subject);
+        send.log_unheard_failure(&id);
     }
 }

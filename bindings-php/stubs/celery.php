@@ -10,7 +10,7 @@ namespace Crossqueue;
  *
  * @not-serializable
  */
-final class Celery
+class Celery
 {
     /**
      * Durations are in seconds.
@@ -71,6 +71,13 @@ final class Celery
     public function sendAsync(Work $work): Pending {}
 
     /**
+     * What `send()` would send. It checks the work, and does no I/O.
+     *
+     * @throws InvalidInputException
+     */
+    public function encode(Work $work): Plan {}
+
+    /**
      * The result of work that any process sent.
      *
      * @param string|array<string, mixed> $handle A task's id, or what `AsyncResult::handle()` returned.
@@ -95,7 +102,7 @@ final class Celery
  *
  * @not-serializable
  */
-final class AsyncResult
+class AsyncResult
 {
     private function __construct() {}
 
@@ -125,8 +132,12 @@ final class AsyncResult
     /** A task's present state. */
     public function state(): TaskState {}
 
-    /** A task's states as they come, up to the final one. `$timeout` bounds the wait for each. */
-    public function updates(int|float|null $timeout = null): Updates {}
+    /**
+     * A task's states as they come, up to the final one. `$timeout` bounds the wait for each.
+     *
+     * @return \Iterator<int, TaskState>
+     */
+    public function updates(int|float|null $timeout = null): \Iterator {}
 
     /** Deletes the stored results. */
     public function forget(): void {}
@@ -138,19 +149,18 @@ final class AsyncResult
 /** What a worker last reported about a task. */
 final class TaskState
 {
-    /** `PENDING`, `STARTED`, `RETRY`, `SUCCESS`, `FAILURE`, `REVOKED`, or a state of the task's own. */
-    public readonly string $state;
-
-    /** Whether the state is final. */
-    public readonly bool $ready;
-
-    /** The return value, the progress report or the exception, whichever the state has. */
-    public readonly mixed $result;
-
-    public readonly ?string $traceback;
-    public readonly ?\DateTimeImmutable $dateDone;
-
-    private function __construct() {}
+    /**
+     * @param string $state `PENDING`, `STARTED`, `RETRY`, `SUCCESS`, `FAILURE`, `REVOKED`, or one of the task's own.
+     * @param bool $ready Whether the state is final.
+     * @param mixed $result The return value, the progress report or the exception, whichever the state has.
+     */
+    public function __construct(
+        public readonly string $state,
+        public readonly bool $ready,
+        public readonly mixed $result = null,
+        public readonly ?string $traceback = null,
+        public readonly ?\DateTimeImmutable $dateDone = null,
+    ) {}
 }
 
 /**

@@ -9,7 +9,7 @@ namespace Crossqueue;
  *
  * @not-serializable
  */
-final class Laravel
+class Laravel
 {
     /**
      * Durations are in seconds.

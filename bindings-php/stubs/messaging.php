@@ -9,7 +9,7 @@ namespace Crossqueue;
  *
  * @not-serializable
  */
-final class Publisher
+class Publisher
 {
     /**
      * Durations are in seconds.
@@ -39,7 +39,7 @@ final class Publisher
     ) {}
 
     /**
-     * Sends any bytes to a queue or an exchange, and returns the id once the broker has them.
+     * Sends any bytes to a queue or an exchange, and returns once the broker has them.
      *
      * @param array<string, mixed>|null $properties
      * @param array<string, mixed>|null $headers
@@ -57,7 +57,7 @@ final class Publisher
         ?array $headers = null,
         ?bool $mandatory = null,
         ?string $end = null,
-    ): string {}
+    ): void {}
 
     /**
      * Returns at once, unless more than `maxQueuedBytes` are waiting for the broker.
@@ -65,7 +65,7 @@ final class Publisher
      * @param array<string, mixed>|null $properties
      * @param array<string, mixed>|null $headers
      * @param 'left'|'right'|null $end Redis: the end of the list to add at.
-     * @return Pending<string>
+     * @return Pending<null>
      */
     public function publishAsync(
         #[\SensitiveParameter]

@@ -11,11 +11,11 @@ namespace Crossqueue;
  * @template T
  * @not-serializable
  */
-final class Pending
+class Pending
 {
     private function __construct() {}
 
-    /** The id of the task, job or message. */
+    /** The id of the task or job, or a message's `message_id` if it has one. */
     public function id(): string {}
 
     /** Whether `wait()` would return or throw at once. */

@@ -114,6 +114,7 @@ _RECIPES = (
         ),
         (("php-common", "phpsessionclean.timer"),),
     ),
+    Packages("php-fpm", ("php8.2-fpm",), (("php8.2-fpm", "php8.2-fpm.service"),)),
     Conda("php8.5", "php=8.5"),
     Packages("php-dev", ("php8.2-dev", "libclang-dev"), (("php-common", "phpsessionclean.timer"),)),
     PhpLibraries("laravel8", "bookworm", _LARAVEL),

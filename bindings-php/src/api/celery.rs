@@ -7,6 +7,7 @@ use crossqueue::celery::Handle;
 use crossqueue::client::{self, Accepted, Completion, Sent};
 use ext_php_rs::types::Zval;
 
+use super::encoders::encode_work;
 use super::pending::Kind;
 use super::{AsyncResult, Pending, descriptions};
 use crate::background::Operation;
@@ -36,6 +37,10 @@ impl Celery {
         let (client, Sent { handle, interest, full }) = start(call, done)?;
         let accepted = Accepted { id: handle.id().into(), full };
         Pending::accepted(accepted, operation, Kind::Send(AsyncResult::wrap(client, handle, interest.map(Into::into))?))
+    }
+
+    pub fn encode(call: &Call<'_>) -> Result<Zval> {
+        encode_work(Shared::of(call)?.encoder(), call)
     }
 
     pub fn result(call: &Call<'_>) -> Result<Zval> {

@@ -18,9 +18,13 @@ impl CeleryEncoder {
     }
 
     pub fn encode(call: &Call<'_>) -> Result<Zval> {
-        let work = descriptions::work(call.argument("work"))?;
-        PLAN.wrap(call.state::<celery::Encoder>()?.encode(&Loan::default().lend(&work))?.plan)
+        encode_work(call.state()?, call)
     }
+}
+
+pub fn encode_work(encoder: &celery::Encoder, call: &Call<'_>) -> Result<Zval> {
+    let work = descriptions::work(call.argument("work"))?;
+    PLAN.wrap(encoder.encode(&Loan::default().lend(&work))?.plan)
 }
 
 pub struct LaravelEncoder;

@@ -4,7 +4,9 @@ use crossqueue::Result;
 use crossqueue::client::{self, Accepted, Completion};
 use ext_php_rs::types::Zval;
 
+use super::pending::Kind;
 use super::{Pending, descriptions};
+use crate::background::Operation;
 use crate::connections::Connection;
 use crate::engine::Call;
 use crate::value::{Loan, string};
@@ -24,7 +26,10 @@ impl Laravel {
     }
 
     pub fn dispatch_async(call: &Call<'_>) -> Result<Zval> {
-        Pending::send(|done| start(call, done))
+        let (done, operation) = Operation::without_answer();
+        let accepted = start(call, done)?;
+        let kind = Kind::Send(string(&accepted.id)?);
+        Pending::accepted(accepted, operation, kind)
     }
 
     pub fn close(call: &Call<'_>) -> Result<Zval> {

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 
 use crossqueue::client::runtime::lock;
-use crossqueue::client::{Accepted, Completion, Watch};
+use crossqueue::client::{Accepted, Watch};
 use crossqueue::value::Limits;
 use crossqueue::{Error, Result};
 use ext_php_rs::types::Zval;
@@ -45,14 +45,6 @@ impl Drop for Kind {
 }
 
 impl Pending {
-    /// Starts a send that returns its id.
-    pub fn send(start: impl FnOnce(Completion<()>) -> Result<Accepted>) -> Result<Zval> {
-        let (done, operation) = Operation::without_answer();
-        let accepted = start(done)?;
-        let kind = Kind::Send(string(&accepted.id)?);
-        Self::accepted(accepted, operation, kind)
-    }
-
     /// The object for an operation that has begun. It waits for one that found the send queue full.
     pub fn accepted(Accepted { id, full }: Accepted, operation: Rc<Operation>, kind: Kind) -> Result<Zval> {
         if matches!(kind, Kind::Send(_)) {
@@ -148,7 +140,11 @@ impl Completions {
         let object = pending.object().expect("the stub asks for an object");
         let (bell, handle) = (this.bell.clone(), object.handle);
         if !this.watched.borrow().contains_key(&handle) {
-            state::<Pending>(object)?.operation.listen(move || bell.ring(handle))?;
+            match state::<Pending>(object) {
+                Ok(pending) => pending.operation.listen(move || bell.ring(handle))?,
+                // A test double has nothing under way.
+                Err(_) => bell.ring(handle),
+            }
             this.watched.borrow_mut().insert(handle, share(pending));
         }
         Ok(Zval::new())

@@ -11,7 +11,7 @@ use crate::background::{Answer, Operation};
 use crate::classes::BYTES;
 use crate::connections::Connection;
 use crate::engine::Call;
-use crate::value::{Loan, map, share, string, typed_value};
+use crate::value::{Loan, map, share, typed_value};
 use crate::wait;
 
 type Shared = Connection<client::Publisher>;
@@ -24,11 +24,12 @@ impl Publisher {
     }
 
     pub fn publish(call: &Call<'_>) -> Result<Zval> {
-        string(wait::send(|done| publish(call, done))?.0)
+        wait::send(|done| publish(call, done)).map(|_| Zval::new())
     }
 
     pub fn publish_async(call: &Call<'_>) -> Result<Zval> {
-        Pending::send(|done| publish(call, done))
+        let (done, operation) = Operation::without_answer();
+        Pending::accepted(publish(call, done)?, operation, Kind::Send(Zval::new()))
     }
 
     pub fn request(call: &Call<'_>) -> Result<Zval> {

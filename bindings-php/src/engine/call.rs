@@ -44,6 +44,8 @@ pub unsafe fn dispatch(
 impl<'a> Call<'a> {
     /// PHP leaves it to an extension to check types, and to coerce them for a caller without `strict_types`.
     unsafe fn checked(method: &'static Method, frame: *mut ffi::zend_execute_data) -> Result<Self> {
+        #[cfg(debug_assertions)]
+        assert!(std::env::var("CROSSQUEUE_PANIC_IN").as_deref() != Ok(method.name), "forced by a test");
         // SAFETY: the arguments follow the frame, which outlives the call.
         unsafe {
             let count = (*frame).This.u2.num_args as usize;

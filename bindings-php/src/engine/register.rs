@@ -37,6 +37,7 @@ impl Class {
                 Kind::Interface => ffi::zend_register_internal_interface(&raw mut template),
                 Kind::Enum(cases) => {
                     let entry = ffi::zend_register_internal_enum(c_text(self.name), ffi::IS_UNDEF as u8, ptr::null());
+                    (*entry).ce_flags |= ffi::ZEND_ACC_FINAL;
                     for case in cases {
                         ffi::zend_enum_add_case(entry, interned(case), ptr::null_mut());
                     }

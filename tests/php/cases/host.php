@@ -1,0 +1,214 @@
+<?php
+
+// The broker is a Redis server that only these tests use, so they may stall it.
+
+declare(strict_types=1);
+
+use Crossqueue\Completions;
+use Crossqueue\Outcome;
+use Crossqueue\Task;
+
+function stall(): void
+{
+    redis('CLIENT PAUSE 600000 WRITE');
+}
+
+function queued(): int
+{
+    return (int) redis('LLEN ' . setting('QUEUE'));
+}
+
+function is_readable_within(Completions $completions, float $seconds): bool
+{
+    [$read, $none] = [[$completions->stream()], null];
+
+    return stream_select($read, $none, $none, 0, (int) ($seconds * 1e6)) === 1;
+}
+
+function test_an_event_loop_runs_while_the_broker_stalls(): void
+{
+    [$celery, $completions, $waiting, $sent] = [celery(), new Completions(), [], []];
+    stall();
+    for ($n = 0; $n < 200; $n++) {
+        $fiber = new Fiber(static function () use ($celery, $completions, &$waiting, &$sent): void {
+            $send = $celery->sendAsync(new Task('a'));
+            $completions->add($send);
+            $waiting[$send->id()] = Fiber::getCurrent();
+            Fiber::suspend();
+            $sent[] = $send->wait()->id();
+        });
+        $fiber->start();
+    }
+
+    for ($tick = 0; $tick < 5; $tick++) {
+        same([false, []], [is_readable_within($completions, 0.05), $completions->take()]);
+    }
+    redis('CLIENT UNPAUSE');
+    while (count($sent) < 200 && is_readable_within($completions, 120)) {
+        array_map(static fn($send) => $waiting[$send->id()]->resume(), $completions->take());
+    }
+
+    same([array_keys($waiting), 200, false], [$sent, queued(), is_readable_within($completions, 0)]);
+}
+
+function test_an_operation_that_has_ended_is_reported_once(): void
+{
+    [$completions, $send] = [new Completions(), celery()->sendAsync(new Task('a'))];
+    $send->wait();
+
+    $completions->add($send);
+    $completions->add($send);
+
+    holds(is_readable_within($completions, 120) && $completions->take() === [$send], 'it was not reported');
+    same([], $completions->take());
+}
+
+function test_a_full_send_queue_makes_the_caller_wait(): void
+{
+    $celery = celery(maxQueuedBytes: 10_000, timeout: 1);
+    stall();
+
+    $small = $celery->sendAsync(new Task('a'));
+    same(false, $small->isDone());
+    $large = $celery->sendAsync(new Task('a', [str_repeat('x', 20_000)]));
+
+    same(true, $large->isDone());
+    thrown(Crossqueue\CrossqueueException::class, $large->wait(...));
+    same(
+        Outcome::Unknown,
+        thrown(Crossqueue\CrossqueueException::class, $small->wait(...), $small->id())->getOutcome(),
+    );
+}
+
+function test_a_broker_that_is_down_is_a_retryable_failure(): void
+{
+    $unused = stream_socket_server('tcp://127.0.0.1:0');
+    $address = stream_socket_get_name($unused, false);
+    fclose($unused);
+    $celery = celery(broker: "redis://{$address}", timeout: 0.3);
+
+    $error = thrown(Crossqueue\ConnectionException::class, static fn() => $celery->send(new Task('a', id: 'mine')));
+
+    same([Outcome::NotStored, true, 'mine'], [$error->getOutcome(), $error->isRetryable(), $error->getId()]);
+}
+
+function test_an_alarm_handler_can_use_the_client_and_end_a_stalled_send(): void
+{
+    $celery = celery(timeout: 3600);
+    $celery->send(new Task('a'));
+    stall();
+    pcntl_async_signals(true);
+    pcntl_signal(SIGALRM, static function () use ($celery): void {
+        redis('CLIENT UNPAUSE');
+        $celery->send(new Task('from.the.handler'));
+
+        throw new LogicException('timed out');
+    });
+    pcntl_alarm(1);
+
+    thrown(LogicException::class, static fn() => $celery->send(new Task('a')), 'timed out');
+
+    same(3, queued());
+}
+
+function test_a_handler_that_returns_lets_the_wait_go_on(): void
+{
+    $id = uniqid();
+    pcntl_async_signals(true);
+    pcntl_signal(SIGALRM, static function () use ($id): void {
+        $report = "'{\"status\":\"SUCCESS\",\"result\":5,\"task_id\":\"{$id}\"}'";
+        array_map(static fn(string $verb) => redis("{$verb} celery-task-meta-{$id} {$report}"), ['SET', 'PUBLISH']);
+    });
+    pcntl_alarm(1);
+
+    same(5, celery()->result($id)->get());
+}
+
+function test_parent_and_children_send_with_distinct_ids(): void
+{
+    $celery = celery();
+    $before = $celery->sendAsync(new Task('a'));
+    $before->wait();
+    $send = static fn() => array_map(static fn() => $celery->send(new Task('a')), range(1, 10));
+    $child = static function () use ($send, $before): void {
+        $send();
+        thrown(Crossqueue\ClosedException::class, $before->wait(...), 'forked');
+    };
+
+    $children = [forked($child), forked($child), forked(static fn() => null)];
+    array_map(static fn(Closure $join) => $join(), $children);
+    $send();
+
+    $id = static fn() => json_decode(redis('LPOP ' . setting('QUEUE')))->headers->id;
+    same(31, count(array_unique(array_map($id, range(1, queued())))));
+}
+
+function test_closing_one_client_leaves_another_with_the_same_settings_open(): void
+{
+    [$first, $second] = [celery(), celery()];
+    $first->send(new Task('a'));
+
+    $first->close();
+    $second->send(new Task('a'));
+    $second->close();
+    celery()->send(new Task('a'));
+
+    same(3, queued());
+}
+
+function test_idle_connections_are_bounded(): void
+{
+    for ($tenant = 0; $tenant < 100; $tenant++) {
+        celery(origin: "tenant{$tenant}")->send(new Task('a'));
+    }
+
+    eventually(static fn() => count(glob('/proc/self/fd/*')) < 50);
+    same(100, queued());
+}
+
+function test_memory_is_flat_over_many_sends(): void
+{
+    $completions = new Completions();
+    $round = static function (int $batches) use ($completions): array {
+        for ($batch = 0; $batch < $batches; $batch++) {
+            array_map(static fn() => $completions->add(celery()->sendAsync(new Task('a'))), range(1, 50));
+            celery()->send(new Task('a'));
+            $completions->take();
+        }
+
+        return [memory_get_usage(), resident_bytes()];
+    };
+
+    [$before, $after] = [$round(40), $round(200)];
+
+    holds(($after[0] - $before[0]) < 30_000 && ($after[1] - $before[1]) < 600_000, json_encode([$before, $after]));
+}
+
+function wait_for_sigterm(): void
+{
+    pcntl_async_signals(true);
+    pcntl_signal(SIGTERM, static fn() => exit(7));
+    $result = celery()->result('never');
+    thrown(Crossqueue\TimeoutException::class, static fn() => $result->get(0.01));
+    echo "waiting\n";
+    $result->get();
+}
+
+function wait_for_the_time_limit(): void
+{
+    set_time_limit(3600);
+    register_shutdown_function(static fn() => celery()->send(new Task('from.shutdown')));
+    wait_for_sigterm();
+}
+
+function send_and_leave(): void
+{
+    array_map(static fn() => celery()->sendAsync(new Task('a')), range(1, 500));
+}
+
+function fail_and_leave(): void
+{
+    redis('SET ' . setting('QUEUE') . ' not-a-list');
+    celery()->sendAsync(new Task('a', id: 'unheard'));
+    thrown(Crossqueue\CrossqueueException::class, celery()->sendAsync(new Task('a', id: 'noticed'))->wait(...));
+}

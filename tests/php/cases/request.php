@@ -1,0 +1,30 @@
+<?php
+
+// One web request. The query string says what it does.
+
+declare(strict_types=1);
+
+use Crossqueue\Task;
+
+$celery = new Crossqueue\Celery($_GET['broker'], defaultQueue: $_GET['queue']);
+$large = str_repeat('x', 4_000_000);
+$exhausts = new class implements JsonSerializable {
+    public function jsonSerialize(): string
+    {
+        return str_repeat('x', 1 << 30);
+    }
+};
+ini_set('memory_limit', '16M');
+
+echo
+    match ($_GET['do']) {
+        'send' => $celery->send(new Task('a'))->id(),
+        'die-encoding' => $celery->send(new Task('a', [$large, $exhausts]))->id(),
+        'die-decoding' => count(
+            Crossqueue\Envelope::decode(
+                '{"job":"A@b","data":["' . $large . '"' . str_repeat(',{"key":1}', 60_000) . ']}',
+            )->data(),
+        ),
+        'measure' => (int) explode(' ', file_get_contents('/proc/self/statm'))[1] * 4096,
+    }
+;
