@@ -28,7 +28,8 @@ def version(request):
 @pytest.fixture(scope="session")
 def php_command(version, extension):
     extension(version)
-    return [*php.command(version, crossqueue=True), "-d", "display_errors=stderr"]
+    traces = ["-dzend.exception_ignore_args=0", "-dzend.exception_string_param_max_len=1000"]
+    return [*php.command(version, crossqueue=True), *traces]
 
 
 @pytest.fixture

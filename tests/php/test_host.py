@@ -1,4 +1,4 @@
-"""The PHP process survives, and loses nothing: stalls, signals, forks, fatal errors and web servers."""
+"""PHP survives, and loses nothing: stalls, signals, forks, fatal errors and web servers."""
 
 import signal
 import socket
@@ -102,7 +102,7 @@ def fastcgi(path, variables):
 def get(version, php_command, background, tmp_path, settings):
     """`get(action)`: the response of one PHP-FPM worker, or on conda's PHP of one php-cgi."""
     path, (interpreter, *options) = tmp_path / "s", php_command
-    options += ["-d", "display_errors=1"]
+    options += ["-ddisplay_errors=1", "-dmemory_limit=16M"]
     if version == php.SYSTEM_VERSION:
         install("php-fpm")
         pool = f"[www]\nlisten = {path}\npm = static\npm.max_children = 1"

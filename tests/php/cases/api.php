@@ -76,8 +76,7 @@ function test_an_exception_carries_the_details(): void
 
 function test_no_secret_is_dumped_or_traced(): void
 {
-    ini_set('zend.exception_ignore_args', '0');
-    ini_set('zend.exception_string_param_max_len', '1000');
+    same(['0', '1000'], [ini_get('zend.exception_ignore_args'), ini_get('zend.exception_string_param_max_len')]);
     $url = 'redis://user:hunter2@127.0.0.1:1';
     $celery = new Celery($url, backend: $url);
     $task = new Task('a', ['hunter2'], ['key' => 'hunter2', 'bad' => STDIN], headers: ['key' => 'hunter2']);

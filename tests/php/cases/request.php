@@ -14,7 +14,6 @@ $exhausts = new class implements JsonSerializable {
         return str_repeat('x', 1 << 30);
     }
 };
-ini_set('memory_limit', '16M');
 
 echo
     match ($_GET['do']) {

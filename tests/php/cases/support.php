@@ -11,6 +11,7 @@ function same(mixed $expected, mixed $actual): void
     holds($expected === $actual, "expected {$expected}\nbut got {$actual}");
 }
 
+// @mago-expect lint:no-boolean-flag-parameter
 function holds(bool $condition, string $complaint): void
 {
     if (!$condition) {
@@ -54,7 +55,7 @@ function celery(mixed ...$settings): Crossqueue\Celery
 {
     return new Crossqueue\Celery(...[
         'broker' => setting('BROKER'),
-        'backend' => setting('BACKEND') ?: null,
+        'backend' => setting('BACKEND') === '' ? null : setting('BACKEND'),
         'defaultQueue' => setting('QUEUE'),
         'timeout' => 120,
         ...$settings,

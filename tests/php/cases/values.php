@@ -149,7 +149,7 @@ function test_json_serialize_may_change_what_is_being_encoded(): void
 
 function test_json_serialize_may_suspend_its_fiber(): void
 {
-    $fiber = new Fiber(static fn() => encoded([1, new Serializes(static fn() => Fiber::suspend()), 3]));
+    $fiber = new Fiber(static fn() => encoded([1, new Serializes(Fiber::suspend(...)), 3]));
 
     $fiber->start();
     same('"meanwhile"', encoded('meanwhile'));

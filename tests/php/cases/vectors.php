@@ -9,8 +9,8 @@ use Crossqueue\Job;
 use Crossqueue\Task;
 use Crossqueue\Work;
 
-/** A vector's value in PHP. An empty map stays an object if `$exact`, and is otherwise the array that PHP decodes. */
-function native(mixed $value, bool $exact = true): mixed
+/** A vector's value in PHP. PHP sends an empty map as an object, and receives it as an array. */
+function native(mixed $value, array|object $emptyMap = new stdClass()): mixed
 {
     if (!is_array($value) && !is_object($value)) {
         return $value;
@@ -19,14 +19,14 @@ function native(mixed $value, bool $exact = true): mixed
     $text = reset($entries);
 
     return match (key($entries)) {
-        null => $exact ? $value : [],
+        null => is_array($value) ? [] : $emptyMap,
         '$integer' => new Crossqueue\BigInteger($text),
         '$float' => ['NaN' => NAN, 'Infinity' => INF, '-Infinity' => -INF][$text] ?? (float) $text,
         '$decimal' => new Crossqueue\Decimal($text),
         '$instant' => new DateTimeImmutable(str_replace('Z', '+00:00', $text)),
         '$uuid' => new Crossqueue\Uuid($text),
         '$bytes' => new Crossqueue\Bytes(base64_decode($text, true)),
-        default => array_map(static fn(mixed $item) => native($item, $exact), $entries),
+        default => array_map(static fn(mixed $item) => native($item, $emptyMap), $entries),
     };
 }
 
@@ -80,7 +80,7 @@ function check_vectors(string $file, Closure $run): void
                 'text' => $error->getMessage(),
             ]];
         }
-        same([$case->name => native($case->expected, false)], [$case->name => $actual]);
+        same([$case->name => native($case->expected, [])], [$case->name => $actual]);
     }
 }
 
@@ -104,7 +104,7 @@ function test_encoding_gives_the_shared_bytes_and_errors(): void
 function test_validation_gives_the_shared_data_and_errors(): void
 {
     check_vectors('validate', static function (object $case): array {
-        $envelope = Envelope::validate((string) native($case->body), ...native($case->options, false));
+        $envelope = Envelope::validate((string) native($case->body), ...native($case->options, []));
 
         return [
             'kind' => $envelope->kind(),

@@ -34,7 +34,7 @@ final class CeleryFake extends Celery
         array $settings,
     ) {
         $lenient = array_key_exists('broker', $settings) ? [] : ['broker' => 'amqp://', 'backend' => 'redis://'];
-        // @mago-expect analysis:mixed-argument
+        // @mago-expect analysis:too-few-arguments
         parent::__construct(...[...$lenient, ...$settings]);
     }
 
@@ -100,7 +100,8 @@ final class CeleryFake extends Celery
     {
         $count = count($this->sent($name, $matches));
         $expected = $times ?? 'at least 1';
-        self::assert($count === ($times ?? max($count, 1)), "Expected {$expected} [{$name}] sent, found {$count}.");
+        $holds = $times === null ? $count > 0 : $count === $times;
+        self::assertNoComplaint($holds ? null : "Expected {$expected} [{$name}] sent, found {$count}.");
     }
 
     /** @param (Closure(Task): bool)|null $matches */
@@ -112,35 +113,41 @@ final class CeleryFake extends Celery
     public function assertNothingSent(): void
     {
         $names = implode(', ', array_column($this->tasks, 'name'));
-        self::assert($this->tasks === [], "Expected no task sent, found [{$names}].");
+        self::assertNoComplaint($this->tasks === [] ? null : "Expected no task sent, found [{$names}].");
     }
 
     private function record(Work $work): FakeResult
     {
-        if ($work instanceof Task) {
-            $this->tasks[] = $work;
-            $result = new FakeResult($work->id ?? (string) Str::uuid(), 'task', [], fn(): mixed => value(
-                $this->results[$work->name] ?? null,
-                $work,
-            ));
-        } else {
-            /** @var Canvas $work */
-            $steps = $work->body === null ? $work->parts : [Canvas::group($work->parts), $work->body];
-            $result = FakeResult::workflow($work, array_values(array_map($this->record(...), $steps)));
-        }
+        /** @var Task|Canvas $work */
+        $result = $work instanceof Task ? $this->recordTask($work) : $this->recordWorkflow($work);
 
         return $this->byId[$result->id()] = $result;
     }
 
-    /** PHPUnit counts the assertion where it is installed. */
-    private static function assert(bool $holds, string $message): void
+    private function recordTask(Task $task): FakeResult
     {
-        $phpunit = 'PHPUnit\Framework\Assert::assertTrue';
-        if (is_callable($phpunit)) {
-            $phpunit($holds, $message);
+        $this->tasks[] = $task;
+        $value = fn(): mixed => value($this->results[$task->name] ?? null, $task);
+
+        return new FakeResult($task->id ?? (string) Str::uuid(), 'task', [], $value);
+    }
+
+    private function recordWorkflow(Canvas $canvas): FakeResult
+    {
+        $steps = $canvas->body === null ? $canvas->parts : [Canvas::group($canvas->parts), $canvas->body];
+
+        return FakeResult::workflow($canvas, array_values(array_map($this->record(...), $steps)));
+    }
+
+    /** PHPUnit counts the assertion where it is installed. */
+    private static function assertNoComplaint(?string $complaint): void
+    {
+        if (class_exists('PHPUnit\Framework\Assert')) {
+            // @mago-expect analysis:non-existent-method
+            \PHPUnit\Framework\Assert::assertTrue($complaint === null, (string) $complaint);
         }
-        if (!$holds) {
-            throw new AssertionError($message);
+        if ($complaint !== null) {
+            throw new AssertionError($complaint);
         }
     }
 }

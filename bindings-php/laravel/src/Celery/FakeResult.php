@@ -15,7 +15,6 @@ use Iterator;
 use Throwable;
 
 /** The result of work that `CeleryFake` recorded. It is ready at once. */
-// @mago-expect lint:too-many-methods
 final class FakeResult extends AsyncResult
 {
     /**
@@ -101,6 +100,7 @@ final class FakeResult extends AsyncResult
     #[\Override]
     public function forget(): void {}
 
+    // @mago-expect lint:no-boolean-flag-parameter
     #[\Override]
     public function revoke(bool $terminate = false, ?string $signal = null): void {}
 }

@@ -41,7 +41,9 @@ final class Celery extends Facade
     {
         $send = static function () use ($work, $then): void {
             $result = self::send($work);
-            $then?->__invoke($result);
+            if ($then !== null) {
+                $then($result);
+            }
         };
         if (!app()->bound('db.transactions')) {
             $send();
