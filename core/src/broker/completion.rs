@@ -96,6 +96,15 @@ struct Slot<T> {
 /// Never block on it inside a completion callback, which would stall the thread that is to complete it.
 pub struct Pending<T>(Arc<Mutex<Slot<T>>>);
 
+impl<T: Send + 'static> Pending<T> {
+    /// The result of the operation that `start` hands its completion to.
+    pub fn of(start: impl FnOnce(Completion<T>)) -> Self {
+        let (done, pending) = Completion::pair();
+        start(done);
+        pending
+    }
+}
+
 impl<T> Pending<T> {
     /// Blocks until the operation ends, which it does by its deadline.
     pub fn wait(self) -> Result<T> {

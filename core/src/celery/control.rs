@@ -33,6 +33,8 @@ pub enum Command {
     Ping,
     /// List your tasks.
     Registered,
+    /// List the queues that you read.
+    ActiveQueues,
 }
 
 /// An encoded [`Command`].
@@ -68,6 +70,7 @@ impl Encoder {
         let (method, arguments, reply_to) = match command {
             Command::Ping => ("ping", Vec::new(), Some(reply_to)),
             Command::Registered => ("registered", Vec::new(), Some(reply_to)),
+            Command::ActiveQueues => ("active_queues", Vec::new(), Some(reply_to)),
             Command::Revoke(ids, Revoke { terminate, signal }) => {
                 let ids = Value::list(ids.iter().map(|id| &**id));
                 let signal = signal.as_deref().unwrap_or("SIGTERM").into();
@@ -115,7 +118,7 @@ impl Encoder {
         })
     }
 
-    /// Decodes one worker's reply: its name, and the names of its tasks if they were asked for.
+    /// Decodes one worker's reply: its name, and the names of its tasks or queues if they were asked for.
     pub fn control_reply(&self, reply: &[u8]) -> Result<(String, Vec<String>)> {
         let body = match self.transport() {
             Transport::RabbitMq => reply.to_vec(),
@@ -129,7 +132,8 @@ impl Encoder {
         let (worker, said) =
             first.ok_or_else(|| Error::malformed("a worker's reply is a map with its name as the key"))?;
         // A task with a rate limit or route is listed as "name [rate_limit=10/s]".
-        let tasks = said.items().into_iter().flatten().filter_map(|task| task.as_str()?.split(" [").next());
+        let items = said.items().into_iter().flatten().map(|item| item.get("name").unwrap_or(item));
+        let tasks = items.filter_map(|name| name.as_str()?.split(" [").next());
         Ok((worker.into(), tasks.map(str::to_owned).collect()))
     }
 }

@@ -3,6 +3,7 @@
 //! An operation that waits reports to a [`Completion`], by its deadline.
 
 mod celery;
+pub mod inspect;
 mod laravel;
 
 pub use self::celery::{Celery, Interest, Sent, Updates, Watch};

@@ -27,6 +27,12 @@ impl RedisQueue {
         [&self.list, ":delayed"].concat()
     }
 
+    /// The sorted set in which a stock worker keeps the jobs that it is running, by when it gives them up.
+    #[cfg(feature = "client")]
+    pub fn reserved(&self) -> String {
+        [&self.list, ":reserved"].concat()
+    }
+
     /// Adds `body` to the queue, to run once `delay` has passed.
     pub fn step(self, body: Bytes, delay: Duration, now: Instant) -> Result<Step> {
         if delay.is_zero() {

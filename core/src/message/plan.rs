@@ -21,6 +21,15 @@ pub enum Transport {
 }
 
 impl Transport {
+    /// The name that the option `transport` takes.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::RabbitMq => "rabbitmq",
+            Self::Redis => "redis",
+            Self::ServiceBus => "servicebus",
+        }
+    }
+
     /// The product's name, for messages to users.
     pub fn title(self) -> &'static str {
         match self {

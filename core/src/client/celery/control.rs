@@ -40,6 +40,11 @@ impl Celery {
         });
     }
 
+    /// The queues of each worker that answers within `timeout`.
+    pub(crate) async fn active_queues(&self, timeout: Duration) -> Result<BTreeMap<String, Vec<String>>> {
+        self.ask(Command::ActiveQueues, timeout).await
+    }
+
     fn request(&self, command: Command) -> Result<(&Broker, ControlRequest)> {
         let request = self.0.encoder.control(command, self.0.broker.as_ref().map_or(0, Broker::database))?;
         Ok((self.broker()?, request))
