@@ -4,7 +4,17 @@ PYTHON := $(LAB) python 5.7
 MAGO = MAGO_LOG=info "$$($(LAB) path mago)/bin/mago"
 BIOME = "$$($(LAB) path biome)/node_modules/.bin/biome" check --indent-style=space --line-width=100 tests/servicebus/stand-in
 MAVEN := mvn --batch-mode --no-transfer-progress --file bindings-java/pom.xml
+CLANG_FORMAT = "$$($(LAB) path clang-format)/bin/clang-format" --style='{BasedOnStyle: LLVM, IndentWidth: 4, ColumnLimit: 120}' \
+	$(wildcard examples/c/*.c tests/c/*.[ch])
+HEADER := cargo run --quiet --locked --package crossqueue-c --example header
 
+PREFIX ?= /usr/local
+# The tests install a debug build, from a folder of their own.
+DIST := dist
+PROFILE := release
+BUILT := $(or $(CARGO_TARGET_DIR),target)/$(PROFILE:dev=debug)
+
+.PHONY: lint-c dist-c install
 .PHONY: demo test test-rust test-java test-python lint lint-rust lint-java lint-python lint-php \
 	lint-js format bench dist toolchains
 .NOTPARALLEL:
@@ -28,7 +38,7 @@ test-java: toolchains
 test-python:
 	$(LAB) run -- $(PYTHON) -m pytest
 
-lint: lint-js lint-python lint-php lint-rust lint-java
+lint: lint-c lint-js lint-python lint-php lint-rust lint-java
 
 lint-rust: toolchains
 	$(LAB) install php-dev
@@ -37,6 +47,12 @@ lint-rust: toolchains
 
 lint-java: toolchains
 	$(MAVEN) -Plint spotless:check test-compile
+
+lint-c: toolchains
+	$(LAB) install go
+	$(HEADER) | diff -u include/crossqueue.h -
+	$(CLANG_FORMAT) --dry-run --Werror
+	! gofmt -d examples/go 2>&1 | grep .
 
 lint-js:
 	$(BIOME) --error-on-warnings
@@ -59,14 +75,37 @@ format: toolchains
 	$(MAGO) format
 	$(BIOME) --write
 	cargo fmt --all
+	$(HEADER) > target/crossqueue.h && mv target/crossqueue.h include/
+	$(CLANG_FORMAT) -i
+	$(LAB) install go && gofmt -w examples/go
 	$(MAVEN) -Plint spotless:apply
 
 bench: toolchains
 	@$(LAB) install celery5.7
 	@$(LAB) run --brokers redis,rabbitmq4 -- tests/bench/run
 
-dist: toolchains
+dist: toolchains dist-c
 	mkdir -p dist
+
+dist-c: $(DIST)/crossqueue.pc
+
+# A file target, so that `sudo make install` after `make dist-c` builds nothing as root.
+$(DIST)/crossqueue.pc: Cargo.toml Cargo.lock include/crossqueue.h $(shell find core -type f)
+	cargo build --locked --profile $(PROFILE) --package crossqueue-c --package crossqueue-cli
+	mkdir -p $(DIST)
+	install -m 755 $(BUILT)/crossqueue $(DIST)/crossqueue
+	install -m 755 $(BUILT)/libcrossqueue_c.so $(DIST)/libcrossqueue.so
+	install -m 644 $(BUILT)/libcrossqueue_c.a $(DIST)/libcrossqueue.a
+	install -m 644 include/crossqueue.h $(DIST)/crossqueue.h
+	sed "s/@VERSION@/$$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)/" core/capi/crossqueue.pc.in > $@
+
+install: dist-c
+	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(DIST)/crossqueue
+	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/lib" $(DIST)/libcrossqueue.so
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib" $(DIST)/libcrossqueue.a
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" $(DIST)/crossqueue.h
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/pkgconfig" $(DIST)/crossqueue.pc
+	sed -i 's|^prefix=.*|prefix=$(PREFIX)|' "$(DESTDIR)$(PREFIX)/lib/pkgconfig/crossqueue.pc"
 
 toolchains:
 	@$(LAB) install toolchains

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import shutil
 import uuid
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -11,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 from celery import Celery
 
-from lab import LAB, brokers, laravel, php
+from lab import LAB, ROOT, brokers, laravel, php
 from lab.process import capture, spawn, wait_until
 
 
@@ -137,6 +138,16 @@ def shared_celery(session_cleanup, tmp_path_factory, redis_url):
         return session_cleanup.enter_context(running_celery(folder, version, broker, backend))
 
     return cache(start)
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """The prefix where `make install` has put a debug build of the C library and the command."""
+    folder = tmp_path_factory.mktemp("install")
+    places = [f"DIST={folder}/dist", f"DESTDIR={folder}/root", "PREFIX=/opt/crossqueue"]
+    capture(["make", "install", "PROFILE=dev", *places], cwd=ROOT)
+    yield folder / "root/opt/crossqueue"
+    shutil.rmtree(folder)
 
 
 @pytest.fixture(scope="session")

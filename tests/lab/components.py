@@ -26,6 +26,15 @@ class Toolchains(Recipe):
 
 
 @dataclass(frozen=True)
+class Program(Packages):
+    """Debian's build of the program `name`, unless the developer has one on the PATH."""
+
+    def build(self, folder: Path) -> None:
+        if shutil.which(self.name) is None:
+            super().build(folder)
+
+
+@dataclass(frozen=True)
 class Conda(Recipe):
     """A program that is newer on conda-forge than in Debian."""
 
@@ -128,6 +137,9 @@ _RECIPES = (
     AzureSdk.pinned("servicebus"),
     Npm("rhea", ("rhea@3.0.5", "debug@4.4.3", "ms@2.1.3")),
     Npm("biome", ("@biomejs/biome@2.6.12",)),
+    Packages("c-tools", ("g++", "pkgconf", "valgrind")),
+    Program("go", ("golang-go",)),
+    Virtualenv("clang-format", ("clang-format==19.1.7",)),
     Crate("mago", "1.29.0"),
 )
 COMPONENTS = {recipe.name: recipe for recipe in _RECIPES}

@@ -119,8 +119,10 @@ fn scalar(kind: u32, data: &[u8]) -> crossqueue::Result<Value> {
         () if is(CrossqueueTypeInt) || is(CrossqueueTypeBigInt) => Ok(number::integer(text)?.into()),
         () if is(CrossqueueTypeDecimal) => Ok(Value::Decimal(text.into())),
         () if is(CrossqueueTypeUuid) => Uuid::try_parse(text).map(Value::Uuid).map_err(|_| expected("a UUID")),
+        // The parsers would take a whole instant, and drop the rest of it.
         () if is(CrossqueueTypeDate) => {
-            text.parse().map(Value::Date).map_err(|_| expected("a date such as 2030-01-02"))
+            let date = text.parse().ok().filter(|_| !text.contains(['T', 't', ' ']));
+            date.map(Value::Date).ok_or_else(|| expected("a date such as 2030-01-02"))
         }
         () if is(CrossqueueTypeTime) => {
             let time = text.parse().ok().filter(|_| !text.contains(['+', '-']));

@@ -18,6 +18,8 @@ mod result;
 mod value;
 
 use std::ffi::c_char;
+use std::sync::OnceLock;
+use std::thread::{self, Thread};
 
 use crate::call::run;
 use crate::error::crossqueue_code;
@@ -37,6 +39,10 @@ pub extern "C" fn crossqueue_version() -> *const c_char {
 #[unsafe(no_mangle)]
 pub extern "C" fn crossqueue_shutdown() -> crossqueue_code {
     run(None, || {
+        // Rust never frees its handle on the main thread, and points into the middle of it. Valgrind calls that
+        // "possibly lost" unless something points to its start.
+        static CALLER: OnceLock<Thread> = OnceLock::new();
+        CALLER.get_or_init(thread::current);
         crossqueue::client::runtime::shutdown();
         Ok(())
     })

@@ -163,17 +163,20 @@ impl Shared {
         let mut found = self.find_queues(named).await?;
         self.ask_workers(patience, report).await;
         found.queues.extend(report.queues_of_workers().map(|name| self.celery_queue(name)));
+        let mut unseen = named.to_vec();
         for queue in &found.queues {
             let counted = self.count(queue, report).await?;
-            if counted.delayed.zip(counted.reserved).is_some_and(|(delayed, reserved)| {
-                // A prefix that was only given has not been found.
-                counted.ready + delayed + reserved > 0 || self.prefix.as_ref() != Some(&queue.prefix)
-            }) {
+            if queue.framework == Some(Framework::Laravel) {
+                // Laravel leaves no key behind an empty queue, so this one was only named.
+                if counted.ready == 0 && counted.delayed == Some(0) && counted.reserved == Some(0) {
+                    continue;
+                }
                 report.laravel_prefixes.insert(queue.prefix.clone());
             }
+            unseen.retain(|name| !queue.is_called(name));
             report.queues.push(counted);
         }
-        for name in named.iter().filter(|name| !found.queues.iter().any(|queue| queue.is_called(name))) {
+        for name in unseen {
             report.notes.push(format!("database {} has nothing in a queue {name}", self.broker.database()));
         }
         for prefix in found.celery_prefixes.iter().filter(|prefix| **prefix != self.settings().key_prefix) {

@@ -1,0 +1,3 @@
+module crossqueue-example
+
+go 1.19
