@@ -195,6 +195,24 @@ impl Broker {
         });
     }
 
+    /// Logs in on a new connection, once, so that a broker that is down is reported at once. It also fails while
+    /// something holds this client's sends up, such as a resource alarm.
+    pub fn probe(&self, timeout: Duration, done: Completion<()>) {
+        let this = self.clone();
+        runtime::complete(done, async move {
+            this.check_open()?;
+            let log_in = async {
+                if this.transport() == Transport::RabbitMq {
+                    rabbitmq::Connection::open(&this.settings).await?.close(rabbitmq::FAREWELL).await;
+                    return Ok(());
+                }
+                redis::Connection::open(&this.settings).await.map(drop)
+            };
+            tokio::time::timeout(timeout, log_in).await.map_err(|_| socket::silent(&this.settings.addresses[0]))??;
+            this.obstacle().map_or(Ok(()), Err)
+        });
+    }
+
     /// Refuses new work, lets what is queued end, and disconnects. It may be called more than once.
     pub fn close(&self, done: Completion<()>) {
         self.shared.closed.store(true, Ordering::SeqCst);

@@ -17,7 +17,7 @@ use crate::broker::url::Address;
 use crate::{Error, ErrorKind, Result};
 
 /// How long a goodbye may take. Nothing depends on it, since the broker also notices a closed socket.
-pub(super) const FAREWELL: Duration = Duration::from_secs(2);
+pub(in crate::broker) const FAREWELL: Duration = Duration::from_secs(2);
 
 pub(in crate::broker) struct Connection {
     pub(super) peer: Address,
@@ -178,7 +178,7 @@ impl Connection {
     }
 
     /// Says goodbye. The main channel goes first, so that the broker has acted on all that was written to it.
-    pub(super) async fn close(mut self, limit: Duration) {
+    pub(in crate::broker) async fn close(mut self, limit: Duration) {
         const SUCCESS: u16 = 200;
         let goodbye = channel::Close { reply_code: SUCCESS, ..Default::default() };
         self.write(MAIN, AMQPClass::Channel(channel::AMQPMethod::Close(goodbye)));

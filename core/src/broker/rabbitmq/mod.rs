@@ -9,7 +9,7 @@ mod replies;
 mod sender;
 mod session;
 
-pub(super) use connection::Connection;
+pub(super) use connection::{Connection, FAREWELL};
 pub(super) use consumer::{consume, look};
 pub use replies::ReplyQueue;
 pub(super) use sender::send;

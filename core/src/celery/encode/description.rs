@@ -17,6 +17,9 @@ struct WorkflowOptions {
     id: Option<String>,
     /// The queue of every task in it that names none.
     queue: Option<String>,
+    /// Headers for every task in it that has none of the same name.
+    #[serde(default)]
+    headers: Value,
 }
 
 /// What a part of a description takes from the work around it.
@@ -24,6 +27,7 @@ struct WorkflowOptions {
 struct Scope<'s> {
     path: String,
     queue: Option<&'s str>,
+    headers: &'s [(String, Value)],
     id: Option<String>,
     in_link: bool,
     depth: usize,
@@ -39,6 +43,14 @@ impl Scope<'_> {
 
     fn locate(&self, error: Error) -> Error {
         if self.path.is_empty() { error } else { error.within(&self.path) }
+    }
+
+    /// A part's own headers, and those from around it that it does not set.
+    fn inherit(&self, own: Value) -> Result<Vec<(String, Value)>> {
+        let own = options::into_entries(own).map_err(|error| error.within("headers"))?;
+        let names: HashSet<_> = own.iter().map(|(name, _)| name).collect();
+        let inherited = self.headers.iter().filter(|(name, _)| !names.contains(name)).cloned().collect();
+        Ok([own, inherited].concat())
     }
 
     /// The items of the list under `key`, each with its own scope.
@@ -83,9 +95,10 @@ impl Encoding<'_> {
             (None, chain, group, chord, body) if args.is_none() && kwargs.is_none() => {
                 let own: Option<WorkflowOptions> =
                     options.as_ref().map(options::read).transpose().map_err(|error| scope.locate(error))?;
-                let WorkflowOptions { id, queue } = own.unwrap_or_default();
-                let scope =
-                    Scope { queue: queue.as_deref().or(scope.queue), id: id.or(scope.id.clone()), ..scope.clone() };
+                let WorkflowOptions { id, queue, headers } = own.unwrap_or_default();
+                let headers = &scope.inherit(headers).map_err(|error| scope.locate(error))?;
+                let (queue, id) = (queue.as_deref().or(scope.queue), id.or(scope.id.clone()));
+                let scope = Scope { queue, headers, id, ..scope.clone() };
                 match (chain, group, chord, body) {
                     (Some(steps), None, None, None) => self.chain(scope.list("chain", &steps)?, &scope)?,
                     (None, Some(members), None, None) => self.group("group", &members, &scope)?,
@@ -111,6 +124,9 @@ impl Encoding<'_> {
         };
         let mut options: TaskOptions = options.as_ref().map(options::read).transpose()?.unwrap_or_default();
         options.id = self.id(options.id, scope);
+        if !scope.headers.is_empty() {
+            options.headers = Value::Map(scope.inherit(options.headers)?);
+        }
         let id = options.id.as_deref().unwrap_or_default().into();
         let shape = Shape::Task { id, ignores_result: options.ignore_result == Some(true) };
         Ok((self.task(name, options, scope.queue)?, shape))

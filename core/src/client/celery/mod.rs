@@ -7,7 +7,9 @@ mod results;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
 
+use futures_util::future::OptionFuture;
 use serde::Deserialize;
 
 use self::backend::Results;
@@ -99,8 +101,25 @@ impl Celery {
     /// An error that is returned means that nothing was sent, and `done` is not called.
     pub fn send<'a>(&self, work: &impl Source<'a>, done: Completion<()>) -> Result<Sent> {
         let encoded = self.broker().and_then(|broker| Ok((broker, self.encode_for_results(work)?)));
-        let ((broker, (Encoded { mut plan, handle }, interest)), done) = done.unless_refused(encoded)?;
-        let full = match take_stores(&mut plan) {
+        let ((broker, (Encoded { plan, handle }, interest)), done) = done.unless_refused(encoded)?;
+        Ok(Sent { handle, interest, full: self.run(broker, plan, done) })
+    }
+
+    /// Encodes and checks work without sending it, as is wanted inside a transaction. Pass the plan to
+    /// [`Self::deliver`] later, or with a sender to [`Self::store_ahead`]; dropping it leaves no trace.
+    pub fn hold<'a>(&self, work: &impl Source<'a>) -> Result<(Encoded, Option<Interest>)> {
+        self.check_open()?;
+        if self.0.broker.is_some() { self.encode_for_results(work) } else { Ok((self.0.encoder.encode(work)?, None)) }
+    }
+
+    /// Sends a plan from [`Self::hold`], as [`Self::send`] would have. Returns whether the send queue is over its bound.
+    pub fn deliver(&self, plan: Plan, done: Completion<()>) -> Result<bool> {
+        let (broker, done) = done.unless_refused(self.broker())?;
+        Ok(self.run(broker, plan, done))
+    }
+
+    fn run(&self, broker: &Broker, mut plan: Plan, done: Completion<()>) -> bool {
+        match take_stores(&mut plan) {
             None => broker.run(plan, done),
             Some(stores) => {
                 const MOST_STAGED_BYTES: usize = 8 << 20;
@@ -117,19 +136,36 @@ impl Celery {
                 });
                 self.store(stores, then_publish) || staged > MOST_STAGED_BYTES
             }
-        };
-        Ok(Sent { handle, interest, full })
+        }
     }
 
     /// Encodes work for the caller's own sender. The plan's backend steps are taken out and run, and the sender must
     /// wait for `done` before it carries the rest.
     pub fn prepare<'a>(&self, work: &impl Source<'a>, done: Completion<()>) -> Result<Encoded> {
         let (mut encoded, done) = done.unless_refused(self.check_open().and_then(|()| self.0.encoder.encode(work)))?;
-        match take_stores(&mut encoded.plan) {
+        self.store_ahead(&mut encoded.plan, done);
+        Ok(encoded)
+    }
+
+    /// The second half of [`Self::prepare`], for a plan from [`Self::hold`].
+    pub fn store_ahead(&self, plan: &mut Plan, done: Completion<()>) {
+        match take_stores(plan) {
             Some(stores) => drop(self.store(stores, done)),
             None => done.complete(Ok(())),
         }
-        Ok(encoded)
+    }
+
+    /// Asks the broker and the Redis backend, whichever of them it has, whether they would take work now.
+    /// See [`Broker::probe`].
+    pub fn check_health(&self, timeout: Duration, done: Completion<()>) {
+        let probe =
+            |broker: &Option<Broker>| broker.as_ref().map(|broker| wait_for(|done| broker.probe(timeout, done)));
+        let (open, broker, store) = (self.check_open(), probe(&self.0.broker), probe(&self.0.store));
+        runtime::complete(done, async move {
+            open?;
+            OptionFuture::from(broker).await.transpose()?;
+            OptionFuture::from(store).await.transpose().map(drop).map_err(backend_error)
+        });
     }
 
     fn encode_for_results<'a>(&self, work: &impl Source<'a>) -> Result<(Encoded, Option<Interest>)> {

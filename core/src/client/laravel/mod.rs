@@ -1,10 +1,12 @@
 //! The Laravel client, which dispatches jobs, and the queue driver, which a Laravel worker takes them with.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::{Accepted, Completion};
 use crate::broker::{Broker, ConnectionOptions};
 use crate::laravel::Encoder;
+use crate::message::Plan;
 use crate::value::Source;
 use crate::value::options::OptionMap;
 use crate::{ErrorKind, Result};
@@ -43,6 +45,17 @@ impl Laravel {
                 Err(error)
             }
         }
+    }
+
+    /// Sends a plan that [`Self::encoder`] made earlier, as is wanted after a transaction. Returns whether the send
+    /// queue is over its bound.
+    pub fn deliver(&self, plan: Plan, done: Completion<()>) -> bool {
+        self.broker.run(plan, done)
+    }
+
+    /// Asks the broker whether it would take jobs now. See [`Broker::probe`].
+    pub fn check_health(&self, timeout: Duration, done: Completion<()>) {
+        self.broker.probe(timeout, done);
     }
 
     /// Refuses new jobs, lets those that are on their way end, and disconnects.
