@@ -5,6 +5,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use crossqueue::client::Completion;
+use crossqueue::message::Plan;
 use crossqueue::value::Limits;
 use crossqueue::value::options::OptionMap;
 use crossqueue::{ErrorKind, Outcome, Result, catch_panic};
@@ -13,7 +14,7 @@ use jni::{Env, EnvUnowned};
 
 use crate::reply::Reply;
 use crate::request::Node;
-use crate::{completions, handles};
+use crate::{completions, handles, logs};
 
 pub struct Call<'a> {
     pub handle: i64,
@@ -42,10 +43,16 @@ impl<'a> Call<'a> {
         self.reply.int(handles::insert(object))
     }
 
+    /// Takes back the plan that the request names, which Java kept until a transaction ended.
+    pub fn held_plan(&self) -> Result<Plan> {
+        handles::take(self.request.handle().expect("Java names a plan by its id")).map(Arc::unwrap_or_clone)
+    }
+
     /// Makes a client or encoder from the request's options. Java also learns when to give up on a huge value.
     pub fn open<T: Any + Send + Sync>(mut self, new: impl FnOnce(&Node<'a>) -> Result<T>) -> Result<()> {
         /// The most units that a value takes for each byte of its JSON: an integer of one digit.
         const UNITS_A_BYTE: usize = 4;
+        logs::install();
         let object = new(&self.request)?;
         let limits: Limits = OptionMap::new(&self.request)?.take()?;
         let units = limits.max_message_bytes.saturating_mul(UNITS_A_BYTE).max(limits.max_decompressed_bytes);

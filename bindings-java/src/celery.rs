@@ -80,6 +80,27 @@ pub fn prepare(call: Call<'_>) -> Result<()> {
     call.reply.plan(&encoded.plan)
 }
 
+pub fn hold(mut call: Call<'_>) -> Result<()> {
+    let (encoded, interest) = call.target::<Celery>()?.hold(&call.request)?;
+    Receipt { handle: encoded.handle, interest: interest.map(Arc::new) }.write(call.reply)?;
+    call.hold(encoded.plan)
+}
+
+pub fn deliver(call: Call<'_>) -> Result<()> {
+    call.reply.flag(call.target::<Celery>()?.deliver(call.held_plan()?, call.done())?)
+}
+
+pub fn prepare_held(call: Call<'_>) -> Result<()> {
+    let mut plan = call.held_plan()?;
+    call.target::<Celery>()?.store_ahead(&mut plan, call.done());
+    call.reply.plan(&plan)
+}
+
+pub fn check_health(call: Call<'_>) -> Result<()> {
+    call.target::<Celery>()?.check_health(call.request.timeout()?, call.done());
+    Ok(())
+}
+
 pub fn parts(call: Call<'_>) -> Result<()> {
     let whole = Receipt::read(call.request)?;
     let parts = whole.handle.parts();

@@ -23,6 +23,21 @@ pub fn dispatch(call: Call<'_>) -> Result<()> {
     call.reply.accepted(&call.target::<Laravel>()?.dispatch(&call.request, call.done())?)
 }
 
+pub fn hold(mut call: Call<'_>) -> Result<()> {
+    let plan = call.target::<Laravel>()?.encoder().encode(&call.request)?;
+    call.reply.text(&plan.id)?;
+    call.hold(plan)
+}
+
+pub fn deliver(call: Call<'_>) -> Result<()> {
+    call.reply.flag(call.target::<Laravel>()?.deliver(call.held_plan()?, call.done()))
+}
+
+pub fn check_health(call: Call<'_>) -> Result<()> {
+    call.target::<Laravel>()?.check_health(call.request.timeout()?, call.done());
+    Ok(())
+}
+
 pub fn close(call: Call<'_>) -> Result<()> {
     handles::take::<Laravel>(call.handle)?.close(call.done());
     Ok(())

@@ -9,6 +9,7 @@ mod completions;
 mod envelope;
 mod handles;
 mod laravel;
+mod logs;
 mod messaging;
 mod reply;
 mod request;
@@ -44,6 +45,10 @@ operations! {
     "celeryOpen" => celery::open,
     "celerySend" => celery::send,
     "celeryPrepare" => celery::prepare,
+    "celeryHold" => celery::hold,
+    "celeryDeliver" => celery::deliver,
+    "celeryPrepareHeld" => celery::prepare_held,
+    "celeryCheckHealth" => celery::check_health,
     "celeryParts" => celery::parts,
     "celeryWait" => celery::wait,
     "celeryState" => celery::state,
@@ -59,7 +64,11 @@ operations! {
     "laravelEncode" => laravel::encode,
     "laravelOpen" => laravel::open,
     "laravelDispatch" => laravel::dispatch,
+    "laravelHold" => laravel::hold,
+    "laravelDeliver" => laravel::deliver,
+    "laravelCheckHealth" => laravel::check_health,
     "laravelClose" => laravel::close,
+    "logTake" => logs::take,
     "envelopeDecode" => envelope::decode,
     "envelopeValidate" => envelope::validate,
     "publisherOpen" => messaging::open_publisher,

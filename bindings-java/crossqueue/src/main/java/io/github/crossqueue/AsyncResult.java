@@ -22,7 +22,14 @@ public final class AsyncResult {
     /** What names it to the core: plain data for a task, or a handle on a workflow or on an rpc:// reply. */
     private final Object reference;
 
+    private final @Nullable Hold hold;
+
     AsyncResult(Handle client, String id, Object reference) {
+        this(client, id, reference, null);
+    }
+
+    private AsyncResult(Handle client, String id, Object reference, @Nullable Hold hold) {
+        this.hold = hold;
         this.client = client;
         this.id = id;
         this.reference = reference;
@@ -33,6 +40,11 @@ public final class AsyncResult {
         Object reference = reply.value();
         return new AsyncResult(
                 client, id, reference instanceof Long held ? client.adopt(held) : reference == null ? id : reference);
+    }
+
+    /** The same result, of a send that is held back. */
+    AsyncResult heldBy(Hold hold) {
+        return new AsyncResult(client, id, reference, hold);
     }
 
     /** The id of the task or group, or of the last step of a chain or chord. */
@@ -54,6 +66,9 @@ public final class AsyncResult {
      * @throws ConfigurationException at once, if the client has no backend
      */
     public @Nullable Object get(Duration timeout) {
+        if (hold != null) {
+            hold.checkMayWait();
+        }
         return watch(timeout).awaitOrAbandon().value();
     }
 
@@ -64,6 +79,11 @@ public final class AsyncResult {
      * @throws InvalidMessageException if the value does not convert exactly
      */
     public <T> @Nullable T get(Class<T> type, Duration timeout) {
+        return client.conversion().to(type, get(timeout), "result");
+    }
+
+    @Nullable
+    Object getAs(Type type, Duration timeout) {
         return client.conversion().to(type, get(timeout), "result");
     }
 

@@ -1,6 +1,7 @@
 package io.github.crossqueue;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A workflow of tasks and other workflows, nested in any way. Every method returns a changed copy. */
 public final class Canvas extends Work {
@@ -46,6 +47,13 @@ public final class Canvas extends Work {
     /** The queue of every task in it that names none. */
     public Canvas queue(String queue) {
         return new Canvas(description.withIn("options", "queue", queue));
+    }
+
+    /** Sets a header on every task in it that has none of that name. */
+    @Override
+    public Canvas header(String name, @Nullable Object value) {
+        return new Canvas(
+                description.with("options", description.group("options").withEntry("headers", name, value)));
     }
 
     @Override

@@ -23,8 +23,10 @@ import org.jspecify.annotations.Nullable;
 public final class Celery implements AutoCloseable {
     private final Handle client;
     private final @Nullable Carrier carrier;
+    private final List<SendHook> hooks;
 
-    private Celery(Handle client, @Nullable Carrier carrier) {
+    private Celery(Handle client, @Nullable Carrier carrier, List<SendHook> hooks) {
+        this.hooks = List.copyOf(hooks);
         this.client = client;
         this.carrier = carrier;
     }
@@ -40,6 +42,10 @@ public final class Celery implements AutoCloseable {
      * @throws CrossqueueException if it was not stored, or may not have been: see {@link CrossqueueException#outcome}
      */
     public AsyncResult send(Work work) {
+        return hooks.isEmpty() ? sendNow(work) : new Hooked(work).send(hooks);
+    }
+
+    private AsyncResult sendNow(Work work) {
         Pending pending = begin(work);
         AsyncResult result = AsyncResult.read(client, pending.accepted());
         if (carrier == null) {
@@ -56,6 +62,10 @@ public final class Celery implements AutoCloseable {
      * Cancelling the future does not take the send back.
      */
     public CompletableFuture<AsyncResult> sendAsync(Work work) {
+        return hooks.isEmpty() ? sendNowAsync(work) : new Hooked(work).sendAsync(hooks);
+    }
+
+    private CompletableFuture<AsyncResult> sendNowAsync(Work work) {
         return Futures.start(() -> {
             Pending pending = begin(work);
             AsyncResult result = AsyncResult.read(client, pending.accepted());
@@ -74,6 +84,27 @@ public final class Celery implements AutoCloseable {
     private static Plan prepared(Pending pending) {
         pending.await();
         return Plans.read(pending.accepted());
+    }
+
+    /**
+     * Implements an interface whose methods are marked {@link CeleryTask}.
+     *
+     * @param resultTimeout how long a method waits for its task's result, unless it sets its own
+     * @throws ConfigurationException if a method cannot stand for a task
+     */
+    public <T> T proxy(Class<T> tasks, Duration resultTimeout) {
+        return TaskProxy.create(this, tasks, resultTimeout);
+    }
+
+    /**
+     * Logs in to the broker and the Redis backend, each on a new connection, and sends nothing.
+     *
+     * @return whether the broker was asked, which it is not through a {@link Sender}
+     * @throws CrossqueueException if either would not take work now
+     */
+    public boolean checkHealth(Duration timeout) {
+        client.start(Native::celeryCheckHealth, Fields.seconds(timeout)).await();
+        return carrier == null;
     }
 
     /** The result of the task with this id, whoever sent it. */
@@ -116,6 +147,38 @@ public final class Celery implements AutoCloseable {
     public void close() {
         try (carrier) {
             client.close(Native::celeryClose);
+        }
+    }
+
+    private final class Hooked extends HookedSend<AsyncResult> {
+        private final Work work;
+
+        Hooked(Work work) {
+            super("celery", work instanceof Task task ? task.name() : work.description.name(0), AsyncResult::id);
+            this.work = work;
+        }
+
+        @Override
+        AsyncResult now() {
+            return sendNow(withHeaders(work));
+        }
+
+        @Override
+        CompletableFuture<AsyncResult> nowAsync() {
+            return sendNowAsync(withHeaders(work));
+        }
+
+        @Override
+        Encoded<AsyncResult> encode(Hold hold) {
+            Reply reply = client.call(Native::celeryHold, withHeaders(work).description);
+            AsyncResult result = AsyncResult.read(client, reply).heldBy(hold);
+            Handle plan = client.adopt(reply.number());
+            return carrier == null
+                    ? Encoded.inCore(result, client, Native::celeryDeliver, plan)
+                    : new Encoded<>(
+                            result,
+                            () -> carrier.sendAsync(prepared(client.start(Native::celeryPrepareHeld, plan)), result),
+                            plan::release);
         }
     }
 
@@ -201,8 +264,8 @@ public final class Celery implements AutoCloseable {
          */
         public Celery build() {
             return sender == null
-                    ? new Celery(Handle.open(Native::celeryOpen, options, mapper), null)
-                    : new Celery(open(Native::celeryOpen, sender.transport()), new Carrier(sender));
+                    ? new Celery(Handle.open(Native::celeryOpen, options, mapper), null, hooks)
+                    : new Celery(open(Native::celeryOpen, sender.transport()), new Carrier(sender), hooks);
         }
 
         /** Makes an encoder, for sending with a client of your own. It takes no connection settings. */

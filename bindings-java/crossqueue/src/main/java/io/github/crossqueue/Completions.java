@@ -86,6 +86,8 @@ final class Completions {
         Pending pending = PENDING.remove(token);
         if (pending != null) {
             pending.complete(reply);
+        } else if (token == CoreLog.TOKEN) {
+            CALLBACKS.execute(CoreLog::forward);
         }
     }
 }

@@ -1,5 +1,7 @@
 package io.github.crossqueue;
 
+import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -18,8 +20,10 @@ public final class Laravel implements AutoCloseable {
     private final Handle core;
 
     private final @Nullable Carrier carrier;
+    private final List<SendHook> hooks;
 
-    private Laravel(Handle core, @Nullable Carrier carrier) {
+    private Laravel(Handle core, @Nullable Carrier carrier, List<SendHook> hooks) {
+        this.hooks = List.copyOf(hooks);
         this.core = core;
         this.carrier = carrier;
     }
@@ -35,6 +39,10 @@ public final class Laravel implements AutoCloseable {
      * @throws CrossqueueException if it was not stored, or may not have been: see {@link CrossqueueException#outcome}
      */
     public String dispatch(Job job) {
+        return hooks.isEmpty() ? dispatchNow(job) : new Hooked(job).send(hooks);
+    }
+
+    private String dispatchNow(Job job) {
         if (carrier == null) {
             return core.start(Native::laravelDispatch, job.description).awaitStored();
         }
@@ -48,6 +56,10 @@ public final class Laravel implements AutoCloseable {
      * It blocks only while the send queue is full. Cancelling the future does not take the job back.
      */
     public CompletableFuture<String> dispatchAsync(Job job) {
+        return hooks.isEmpty() ? dispatchNowAsync(job) : new Hooked(job).sendAsync(hooks);
+    }
+
+    private CompletableFuture<String> dispatchNowAsync(Job job) {
         return Futures.start(() -> {
             if (carrier == null) {
                 return core.start(Native::laravelDispatch, job.description).whenStored();
@@ -55,6 +67,19 @@ public final class Laravel implements AutoCloseable {
             Plan plan = encode(job);
             return carrier.sendAsync(plan, plan.id());
         });
+    }
+
+    /**
+     * Logs in to the broker on a new connection, and sends nothing.
+     *
+     * @return whether the broker was asked, which it is not through a {@link Sender}
+     * @throws CrossqueueException if it would not take jobs now
+     */
+    public boolean checkHealth(Duration timeout) {
+        if (carrier == null) {
+            core.start(Native::laravelCheckHealth, Fields.seconds(timeout)).await();
+        }
+        return carrier == null;
     }
 
     private Plan encode(Job job) {
@@ -72,6 +97,35 @@ public final class Laravel implements AutoCloseable {
         } else {
             core.release();
             carrier.close();
+        }
+    }
+
+    private final class Hooked extends HookedSend<String> {
+        private final Job job;
+
+        Hooked(Job job) {
+            super("laravel", job.name(), id -> id);
+            this.job = job;
+        }
+
+        @Override
+        String now() {
+            return dispatchNow(job);
+        }
+
+        @Override
+        CompletableFuture<String> nowAsync() {
+            return dispatchNowAsync(job);
+        }
+
+        @Override
+        Encoded<String> encode(Hold hold) {
+            if (carrier == null) {
+                Reply reply = core.call(Native::laravelHold, job.description);
+                return Encoded.inCore(reply.text(), core, Native::laravelDeliver, core.adopt(reply.number()));
+            }
+            Plan plan = Laravel.this.encode(job);
+            return new Encoded<>(plan.id(), () -> carrier.sendAsync(plan, plan.id()), () -> {});
         }
     }
 
@@ -106,8 +160,8 @@ public final class Laravel implements AutoCloseable {
          */
         public Laravel build() {
             return sender == null
-                    ? new Laravel(Handle.open(Native::laravelOpen, options, mapper), null)
-                    : new Laravel(open(Native::laravelEncoderOpen, sender.transport()), new Carrier(sender));
+                    ? new Laravel(Handle.open(Native::laravelOpen, options, mapper), null, hooks)
+                    : new Laravel(open(Native::laravelEncoderOpen, sender.transport()), new Carrier(sender), hooks);
         }
 
         /** Makes an encoder, for sending with a client of your own. It takes no connection settings. */

@@ -43,6 +43,14 @@ final class Native {
 
     static native byte[] celeryPrepare(long handle, long token, char[] request, int length);
 
+    static native byte[] celeryHold(long handle, long token, char[] request, int length);
+
+    static native byte[] celeryDeliver(long handle, long token, char[] request, int length);
+
+    static native byte[] celeryPrepareHeld(long handle, long token, char[] request, int length);
+
+    static native byte[] celeryCheckHealth(long handle, long token, char[] request, int length);
+
     static native byte[] celeryParts(long handle, long token, char[] request, int length);
 
     static native byte[] celeryWait(long handle, long token, char[] request, int length);
@@ -73,7 +81,15 @@ final class Native {
 
     static native byte[] laravelDispatch(long handle, long token, char[] request, int length);
 
+    static native byte[] laravelHold(long handle, long token, char[] request, int length);
+
+    static native byte[] laravelDeliver(long handle, long token, char[] request, int length);
+
+    static native byte[] laravelCheckHealth(long handle, long token, char[] request, int length);
+
     static native byte[] laravelClose(long handle, long token, char[] request, int length);
+
+    static native byte[] logTake(long handle, long token, char[] request, int length);
 
     static native byte[] envelopeDecode(long handle, long token, char[] request, int length);
 

@@ -1,6 +1,8 @@
 package io.github.crossqueue;
 
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,7 +15,15 @@ public abstract sealed class ProducerBuilder<B extends ProducerBuilder<B>> exten
     @Nullable
     Sender sender;
 
+    final List<SendHook> hooks = new ArrayList<>();
+
     ProducerBuilder() {}
+
+    /** Adds a hook, which sees each send before it is made. */
+    public final B hook(SendHook hook) {
+        hooks.add(hook);
+        return self();
+    }
 
     /** Carries the messages in place of a {@link #broker}. The client owns it, and closes it. */
     public final B sender(Sender sender) {

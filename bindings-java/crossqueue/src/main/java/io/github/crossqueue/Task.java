@@ -127,6 +127,7 @@ public final class Task extends Work {
     }
 
     /** Sets a header, which the task sees on its request. */
+    @Override
     public Task header(String name, @Nullable Object value) {
         return withOptions(description.group("options").withEntry("headers", name, value));
     }
