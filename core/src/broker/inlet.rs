@@ -282,11 +282,7 @@ impl Desk {
 
     /// Ends the overdue waits that can be answered truthfully: with nothing if the broker was found empty, or else
     /// with the `outage` that keeps it from being asked.
-    pub fn expire(&mut self, outage: Option<&Error>) {
-        if self.waiters.is_empty() {
-            return;
-        }
-        let now = Instant::now();
+    pub fn expire(&mut self, now: Instant, outage: Option<&Error>) {
         for _ in 0..self.waiters.len() {
             let Some(waiter) = self.waiters.pop_front() else { return };
             match outage {

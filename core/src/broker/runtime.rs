@@ -64,7 +64,10 @@ impl Runtime {
         Ok(Self { process_id: process::id(), handle, thread: Mutex::new(Some((stop, thread))) })
     }
 
-    fn stop(&self) {
+    fn stop(&'static self) {
+        /// State may still point to a stopped runtime, so it stays, where a leak checker can see that it is meant to.
+        static STOPPED: Mutex<Vec<&Runtime>> = Mutex::new(Vec::new());
+        _ = STOPPED.try_lock().map(|mut stopped| stopped.push(self));
         let Some((stop, thread)) = lock(&self.thread).take() else { return };
         drop(stop);
         if thread.thread().id() != thread::current().id() {

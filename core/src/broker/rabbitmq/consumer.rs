@@ -117,7 +117,7 @@ impl Consumer<'_> {
                 self.errands.pop_front().into_iter().for_each(|(_, errand)| errand.fail(error.clone()));
             }
         }
-        self.desk.expire(self.outage.as_ref());
+        self.desk.expire(Instant::now(), self.outage.as_ref());
     }
 
     async fn online(&mut self, connection: Connection) -> Result<()> {

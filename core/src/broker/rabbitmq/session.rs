@@ -113,7 +113,7 @@ impl Session<'_, '_> {
     /// Answers whoever can be answered, and asks the broker for what is needed next.
     fn advance(&mut self) {
         let desk = &mut *self.consumer.desk;
-        let on_demand = desk.prefetch == 0;
+        let (now, on_demand) = (Instant::now(), desk.prefetch == 0);
         desk.hand_out();
         let is_quiet = matches!(self.call, None | Some((_, Call::Errand(_))));
         if self.subscription.is_some() && is_quiet {
@@ -121,7 +121,6 @@ impl Session<'_, '_> {
         }
         if on_demand {
             // The last wait ends only after its subscription has, so that no message comes with nobody to take it.
-            let now = Instant::now();
             let is_spent = desk.waiters.iter().all(|waiter| waiter.deadline <= now);
             if let Some(tag) = self.subscription.take_if(|_| is_spent && self.call.is_none()) {
                 let cancel = basic::Cancel { consumer_tag: tag.into(), nowait: false };
@@ -135,7 +134,7 @@ impl Session<'_, '_> {
             }
         }
         let desk = &mut *self.consumer.desk;
-        desk.expire(None);
+        desk.expire(now, None);
         if self.call.is_some() || desk.is_closing() {
             return;
         }

@@ -134,7 +134,7 @@ impl Consumer<'_> {
             self.may_have_more = true;
         }
         let outage = self.taking.as_ref().and_then(|_| self.broker.obstacle());
-        self.desk.expire(outage.as_ref());
+        self.desk.expire(Instant::now(), outage.as_ref());
         if self.desk.waiters.is_empty() || self.taking.is_some() || room == 0 {
             return;
         }
@@ -164,7 +164,7 @@ impl Consumer<'_> {
             Ok(taken) => taken,
             // A wait outlasts an outage, if it is long enough.
             Err(error) if matches!(error.kind(), ErrorKind::Connection | ErrorKind::Timeout) => {
-                return self.desk.expire(Some(&error.with_outcome(Default::default())));
+                return self.desk.expire(Instant::now(), Some(&error.with_outcome(Default::default())));
             }
             Err(error) => return self.desk.fail_all(&error),
         };
