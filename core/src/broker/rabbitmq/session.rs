@@ -1,6 +1,7 @@
 //! One connection of a consumer: subscriptions, fetches and settlements.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use amq_protocol::protocol::{AMQPClass, basic, queue};
 use futures_util::StreamExt;
@@ -18,13 +19,14 @@ use crate::{Error, ErrorKind, Outcome, Result};
 
 /// Serves the consumer until it is closed, or until the connection is lost.
 pub(super) async fn serve(consumer: &mut Consumer<'_>, connection: Connection) -> Result<()> {
-    let (unflushed, replacing) = Default::default();
+    let (now, (unflushed, replacing)) = (Instant::now(), Default::default());
     let mut session = Session {
         consumer: &mut *consumer,
         connection,
         call: None,
-        subscription: None,
-        subscriptions: 0,
+        is_subscribed: false,
+        busy_at: now,
+        next_poll: now,
         unflushed,
         replacing,
     };
@@ -55,9 +57,8 @@ pub(super) async fn serve(consumer: &mut Consumer<'_>, connection: Connection) -
 enum Call {
     Get,
     Subscribe,
-    /// A round trip through the queue, which lets the deliveries that are on their way arrive. So many are left.
+    /// A round trip through the queue, which lets a new subscription's first deliveries arrive. So many are left.
     Barrier(u8),
-    Cancel,
     Errand(Errand),
 }
 
@@ -65,9 +66,10 @@ struct Session<'s, 'a> {
     consumer: &'s mut Consumer<'a>,
     connection: Connection,
     call: Option<(Instant, Call)>,
-    /// The consumer tag, while there is a subscription.
-    subscription: Option<String>,
-    subscriptions: u64,
+    is_subscribed: bool,
+    /// On demand: when the last message came, and when to ask again for those who wait.
+    busy_at: Instant,
+    next_poll: Instant,
     /// Settlements, each with its end in the output.
     unflushed: VecDeque<(u64, Completion<()>)>,
     /// Deliveries that are acknowledged once their replacement is stored.
@@ -78,8 +80,6 @@ type Replaced = (Receipt, Result<()>, Completion<()>);
 
 impl Session<'_, '_> {
     async fn run(&mut self) -> Result<()> {
-        let prefetch_count = self.consumer.desk.prefetch.max(1);
-        self.connection.basic(basic::AMQPMethod::Qos(basic::Qos { prefetch_count, global: false }));
         loop {
             self.advance();
             if self.consumer.desk.is_closing() && self.unflushed.is_empty() && self.replacing.is_empty() {
@@ -88,7 +88,8 @@ impl Session<'_, '_> {
                 }
                 return Ok(());
             }
-            let deadline = self.call.as_ref().map(|(deadline, _)| *deadline);
+            let polls = !self.is_subscribed && !self.consumer.desk.waiters.is_empty();
+            let alarm = self.call.as_ref().map(|(deadline, _)| *deadline).or(polls.then_some(self.next_poll));
             tokio::select! {
                 biased;
                 // Requests come first, so that an ack and the next fetch share one write.
@@ -103,7 +104,7 @@ impl Session<'_, '_> {
                     Ok(()) => self.settle(receipt, Verdict::Ack, done),
                     failure => done.complete(failure),
                 },
-                Some(()) = async { sleep_until(deadline?).await; Some(()) } => {
+                Some(()) = async { sleep_until(alarm?).await; Some(()) } => if self.call.is_some() {
                     return Err(socket::silent(&self.connection.peer));
                 }
             }
@@ -111,49 +112,38 @@ impl Session<'_, '_> {
     }
 
     /// Answers whoever can be answered, and asks the broker for what is needed next.
+    ///
+    /// On demand it polls. A short subscription would wake sooner, but a quorum queue counts a delivery that crosses
+    /// the cancel, and so would spend a try of a job that never started.
     fn advance(&mut self) {
-        let desk = &mut *self.consumer.desk;
-        let (now, on_demand) = (Instant::now(), desk.prefetch == 0);
+        let (now, desk, queue) = (Instant::now(), &mut *self.consumer.desk, self.consumer.queue);
         desk.hand_out();
-        let is_quiet = matches!(self.call, None | Some((_, Call::Errand(_))));
-        if self.subscription.is_some() && is_quiet {
+        let is_fetching = !matches!(self.call, None | Some((_, Call::Errand(_))));
+        if self.is_subscribed && !is_fetching {
             desk.set_empty(true);
         }
-        if on_demand {
-            // The last wait ends only after its subscription has, so that no message comes with nobody to take it.
-            let is_spent = desk.waiters.iter().all(|waiter| waiter.deadline <= now);
-            if let Some(tag) = self.subscription.take_if(|_| is_spent && self.call.is_none()) {
-                let cancel = basic::Cancel { consumer_tag: tag.into(), nowait: false };
-                return self.ask(Call::Cancel, AMQPClass::Basic(basic::AMQPMethod::Cancel(cancel)));
-            }
-            if is_spent && (self.subscription.is_some() || !is_quiet) {
-                return;
-            }
-            for unwanted in desk.stock.take_all() {
-                self.settle(unwanted.receipt, Verdict::Requeue, Completion::ignored());
-            }
+        // The last wait outlasts its fetch, so that no message comes with nobody to take it.
+        if !(desk.prefetch == 0 && is_fetching && desk.waiters.iter().all(|waiter| waiter.deadline <= now)) {
+            desk.expire(now, None);
         }
-        let desk = &mut *self.consumer.desk;
-        desk.expire(now, None);
         if self.call.is_some() || desk.is_closing() {
             return;
         }
-        let queue = self.consumer.queue;
+        let wants_messages = !self.is_subscribed && !desk.waiters.is_empty();
         if let Some((_, errand)) = self.consumer.errands.pop_front() {
             let purge =
                 || AMQPClass::Queue(queue::AMQPMethod::Purge(queue::Purge { queue: queue.into(), nowait: false }));
             let method = if matches!(errand, Errand::Purge(_)) { purge() } else { count(queue) };
             self.ask(Call::Errand(errand), method);
-        } else if self.subscription.is_none() && on_demand && desk.needs_fetch() {
+        } else if wants_messages && desk.prefetch > 0 {
+            self.is_subscribed = true;
+            self.connection.basic(basic::AMQPMethod::Qos(basic::Qos { prefetch_count: desk.prefetch, global: false }));
+            let consume = basic::Consume { queue: queue.into(), ..Default::default() };
+            self.ask(Call::Subscribe, AMQPClass::Basic(basic::AMQPMethod::Consume(consume)));
+        } else if wants_messages && (desk.needs_fetch() || self.next_poll <= now) {
             desk.begin_fetch();
             let get = basic::Get { queue: queue.into(), no_ack: false };
             self.ask(Call::Get, AMQPClass::Basic(basic::AMQPMethod::Get(get)));
-        } else if self.subscription.is_none() && !desk.waiters.is_empty() {
-            self.subscriptions += 1;
-            let tag = self.subscription.insert(format!("crossqueue-{}", self.subscriptions));
-            let consume =
-                basic::Consume { queue: queue.into(), consumer_tag: tag.as_str().into(), ..Default::default() };
-            self.ask(Call::Subscribe, AMQPClass::Basic(basic::AMQPMethod::Consume(consume)));
         }
     }
 
@@ -195,14 +185,10 @@ impl Session<'_, '_> {
                 self.unflushed.drain(..flushed).for_each(|(_, done)| done.complete(Ok(())));
             }
             Event::Content(content) => {
-                self.call.take_if(|(_, call)| matches!(call, Call::Get));
                 self.consumer.desk.stock.add(received(content, self.consumer.connections));
-                if self.consumer.desk.prefetch == 0 {
+                if self.call.take_if(|(_, call)| matches!(call, Call::Get)).is_some() {
                     self.consumer.desk.set_empty(false);
-                    // It must end before the ack, which would make room for a delivery that nobody wants.
-                    if let Some(tag) = self.subscription.take() {
-                        self.connection.basic(Basic::Cancel(basic::Cancel { consumer_tag: tag.into(), nowait: true }));
-                    }
+                    self.busy_at = Instant::now();
                 }
             }
             Event::Method(MAIN, AMQPClass::Basic(Basic::Cancel(_))) => {
@@ -227,14 +213,16 @@ impl Session<'_, '_> {
     fn answered(&mut self, answer: AMQPClass) {
         /// The first can overtake deliveries that the queue has sent and the channel has not passed on.
         const BARRIERS: u8 = 2;
+        /// Polls slow down the longer a queue stays empty.
+        const SHORTEST_PAUSE: Duration = Duration::from_millis(2);
+        const LONGEST_PAUSE: Duration = Duration::from_millis(200);
         let queue = self.consumer.queue;
         match (self.call.take().map(|(_, call)| call), answer) {
-            (Some(Call::Get), _) => self.consumer.desk.fetched_nothing(),
-            (Some(Call::Subscribe), _) if self.consumer.desk.prefetch > 0 => {
-                self.ask(Call::Barrier(BARRIERS), count(queue))
+            (Some(Call::Get), _) => {
+                self.consumer.desk.fetched_nothing();
+                self.next_poll = Instant::now() + (self.busy_at.elapsed() / 16).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
             }
-            // A quorum queue's last delivery can follow its confirmation of the cancel.
-            (Some(Call::Cancel), _) => self.ask(Call::Barrier(1), count(queue)),
+            (Some(Call::Subscribe), _) => self.ask(Call::Barrier(BARRIERS), count(queue)),
             (Some(Call::Barrier(left @ 2..)), _) => self.ask(Call::Barrier(left - 1), count(queue)),
             (Some(Call::Errand(Errand::Depth(done))), AMQPClass::Queue(queue::AMQPMethod::DeclareOk(counts))) => {
                 done.complete(Ok(depth(&counts)));
