@@ -3,6 +3,7 @@
 mod celery;
 mod consumer;
 mod descriptions;
+mod driver;
 mod encoders;
 mod envelope;
 mod laravel;
@@ -14,6 +15,7 @@ mod values;
 pub use celery::Celery;
 pub use consumer::{Consumer, Delivery, Message};
 pub use descriptions::{Canvas, Job};
+pub use driver::{AliasRoutes, QueueDriver, ReservedJob};
 pub use encoders::{CeleryEncoder, LaravelEncoder, Plan};
 pub use envelope::Envelope;
 pub use laravel::Laravel;

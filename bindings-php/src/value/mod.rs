@@ -12,7 +12,7 @@ use crossqueue::Result;
 use ext_php_rs::ffi;
 use ext_php_rs::types::{ZendObject, ZendStr, Zval};
 pub use keys::release_keys;
-pub use sink::{build, list, map, to_php, typed_value};
+pub use sink::{Builder, build, list, map, to_php, typed_value};
 pub use source::Loan;
 
 use crate::engine::guard;

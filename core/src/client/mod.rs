@@ -7,7 +7,7 @@ pub mod inspect;
 mod laravel;
 
 pub use self::celery::{Celery, Interest, Sent, Updates, Watch};
-pub use self::laravel::Laravel;
+pub use self::laravel::{Driver, Laravel, Pulled, Reserved};
 mod consumer;
 mod delivery;
 mod publisher;

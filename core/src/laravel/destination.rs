@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use super::options::whole_seconds;
-use crate::message::{Bytes, Declaration, End, ExchangeKind, Message, Publish, Push, Step, WhenMissing, check_name};
+use crate::message::{
+    Bytes, Declaration, End, ExchangeKind, Message, Properties, Property, Publish, Push, Step, WhenMissing, check_name,
+};
 use crate::value::time::Instant;
 use crate::{Error, Result};
 
@@ -42,6 +44,15 @@ impl RedisQueue {
         let due = now.after(delay + Duration::from_micros(999_999))?.unix_seconds();
         Ok(Step::Schedule { key: self.delayed(), due, body })
     }
+}
+
+/// The properties that Laravel's RabbitMQ driver gives a job.
+pub(crate) fn job_properties(id: &str) -> Properties<'_> {
+    let mut properties = Properties::default();
+    properties.set_text(Property::ContentType, b"application/json");
+    properties.set_number(Property::DeliveryMode, 2);
+    properties.set_text(Property::CorrelationId, id.as_bytes());
+    properties
 }
 
 /// The declaration that fails a send to a missing exchange, and no other send with it.

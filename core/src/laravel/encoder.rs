@@ -7,7 +7,7 @@ use super::destination::{self, RedisQueue};
 use super::object::{self, Style};
 use super::options::{self, JobOptions, whole_seconds};
 use super::{ALIAS_HANDLER, AppKey, OBJECT_HANDLER, names, signature, validate};
-use crate::message::{Context, Fixed, Message, Plan, Properties, Property, QueueSettings, Step, Transport, table};
+use crate::message::{Context, Fixed, Message, Plan, Property, QueueSettings, Step, Transport, table};
 use crate::value::json::{self, Dialect, Writer};
 use crate::value::options::{OptionMap, Seconds, into_entries};
 use crate::value::{Limits, Scalar, Sink, Source, Value, copy, fields};
@@ -232,10 +232,7 @@ impl Encoder {
             let reason = "would release the job from its delay queue early; use retryUntil";
             return Err(Error::input(reason).within("expiration").within("messageProperties"));
         }
-        let mut properties = Properties::default();
-        properties.set_text(Property::ContentType, b"application/json");
-        properties.set_number(Property::DeliveryMode, 2);
-        properties.set_text(Property::CorrelationId, id.as_bytes());
+        let mut properties = destination::job_properties(id);
         properties.overlay(&options.message_properties);
         if let Some(priority) = options.priority {
             properties.set_number(Property::Priority, priority.into());

@@ -1,9 +1,15 @@
 //! The Laravel client, which dispatches jobs, and the queue driver, which a Laravel worker takes them with.
 
+mod driver;
+mod lane;
+mod reserved;
+
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Accepted, Completion};
+pub use self::driver::{Driver, Pulled};
+pub use self::reserved::Reserved;
+use super::{Accepted, Completion, Pending};
 use crate::broker::{Broker, ConnectionOptions};
 use crate::laravel::Encoder;
 use crate::message::Plan;
@@ -62,4 +68,11 @@ impl Laravel {
     pub fn close(&self, done: Completion<()>) {
         self.broker.close(done);
     }
+}
+
+/// Starts an operation, and gives its result to await.
+fn after<T: Send + 'static>(start: impl FnOnce(Completion<T>)) -> Pending<T> {
+    let (done, pending) = Completion::pair();
+    start(done);
+    pending
 }

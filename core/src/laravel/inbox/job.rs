@@ -145,6 +145,11 @@ impl Adopted {
         &self.action
     }
 
+    /// Whether there is anything to run, and not just a failure to record.
+    pub fn is_runnable(&self) -> bool {
+        !matches!(self.action, Action::Reject(_) | Action::Record(_))
+    }
+
     /// The job's uuid, the same at every attempt.
     pub fn uuid(&self) -> &str {
         self.history.uuid.as_deref().unwrap_or_default()
@@ -194,7 +199,7 @@ impl Adopted {
     /// Streams the payload for Laravel. Of an untrusted one, only the retry settings are in it. Only an object job
     /// has its `data` here; for the rest see [`Self::copy_data`].
     pub fn copy_payload(&self, sink: &mut impl Sink) -> Result<()> {
-        let is_runnable = !matches!(self.action, Action::Reject(_) | Action::Record(_));
+        let is_runnable = self.is_runnable();
         let id = self.task().and_then(TaskMessage::id).unwrap_or(self.uuid());
         let mut ours =
             vec![("uuid", self.uuid().into()), ("id", id.into()), ("attempts", self.history.attempts.into())];

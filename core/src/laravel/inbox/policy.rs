@@ -16,10 +16,8 @@ use crate::{Error, Result};
 pub enum Action {
     /// Hands a trusted object job to Laravel, which unserializes it.
     Unserialize,
-    /// Calls this `Class@method` with the job and its data. The app itself named it.
+    /// Calls this `Class@method` with the job and its data.
     Call(String),
-    /// The same, for a handler that a producer named and `allow` admits.
-    CallAllowed(String),
     /// Builds this job class, with the data as its constructor's arguments.
     Construct(String),
     /// Asks this class for the name of a route, to give to [`Policy::route`].
@@ -36,7 +34,6 @@ impl Action {
         match self {
             Self::Unserialize => ("unserialize", ""),
             Self::Call(handler) => ("call", handler),
-            Self::CallAllowed(handler) => ("callAllowed", handler),
             Self::Construct(class) => ("construct", class),
             Self::Resolve(class) => ("resolve", class),
             Self::Reject(reason) => ("reject", reason),
@@ -178,11 +175,10 @@ impl Policy {
             return route.clone();
         }
         match parsed {
-            Err(_) if is_trusted => Action::Call(handler),
+            _ if is_trusted => Action::Call(handler),
             Err(error) => Action::Reject(error.within("job").to_string()),
-            Ok(_) if is_trusted => Action::Call(handler),
-            Ok((class, method)) if self.allow.0.iter().any(|allowed| allowed.admits(class, method)) => {
-                Action::CallAllowed(handler)
+            Ok((class, method)) if self.allow.0.iter().any(|entry| entry.admits(class, method)) => {
+                Action::Call(handler)
             }
             Ok(_) => Action::Reject(format!(
                 "a producer may not name the handler {}; add it to allow in config/crossqueue.php",

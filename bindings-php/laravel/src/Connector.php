@@ -1,0 +1,30 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Crossqueue\Laravel;
+
+use Crossqueue\Driver\QueueDriver;
+use Illuminate\Queue\Connectors\ConnectorInterface;
+use Illuminate\Support\Arr;
+
+/** Builds a connection from its entry in `config/queue.php`, and from `config/crossqueue.php`. */
+final class Connector implements ConnectorInterface
+{
+    /** @param array<mixed> $config */
+    #[\Override]
+    public function connect(#[\SensitiveParameter] array $config): CrossqueueQueue
+    {
+        $rules = Arr::only((array) config('crossqueue'), ['routes', 'allow', 'queues', 'trust_unsigned']);
+        $keys = Arr::flatten([config('app.key'), config('app.previous_keys'), config('crossqueue.previous_keys')]);
+        $driver = new QueueDriver([
+            ...Options::camel(Arr::except($config, ['driver', 'queue', 'after_commit', 'block_for'])),
+            ...Options::camel($rules),
+            'prefix' => $config['prefix'] ?? config('database.redis.options.prefix'),
+            'appKeys' => array_values(array_filter($keys)),
+            'celery' => Options::camel((array) config('crossqueue.celery')),
+        ]);
+
+        return new CrossqueueQueue($driver, $config);
+    }
+}

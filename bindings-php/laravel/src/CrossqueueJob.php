@@ -1,0 +1,182 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Crossqueue\Laravel;
+
+use Crossqueue\Driver\ReservedJob;
+use Crossqueue\Laravel\Work\Work;
+use Crossqueue\Laravel\Work\WorkFactory;
+use Illuminate\Contracts\Queue\Job as JobContract;
+use Illuminate\Queue\CallQueuedHandler;
+use Illuminate\Queue\Jobs\Job;
+use Illuminate\Queue\ManuallyFailedException;
+use Throwable;
+
+/** What a handler gets as `$job`, and a job class as `$this->job`, on a `crossqueue` connection. */
+final class CrossqueueJob extends Job implements JobContract
+{
+    use ReadsMessage;
+
+    /** @var array<string, mixed> */
+    private array $payload;
+
+    /** Null for an object job, which Laravel runs by itself. */
+    private ?Work $work = null;
+
+    private readonly Settlement $settlement;
+
+    private bool $firing = false;
+
+    /** @internal */
+    public function __construct(
+        private readonly CrossqueueQueue $connection,
+        ReservedJob $reserved,
+        string $queue,
+    ) {
+        $this->reserved = $reserved;
+        $this->container = $connection->getContainer();
+        $this->connectionName = $connection->getConnectionName();
+        $this->queue = $queue;
+        $this->payload = $reserved->payload();
+        $this->settlement = new Settlement($reserved, $this->connectionName, $queue);
+    }
+
+    /**
+     * Finds what the job runs. False if it had already failed, and only its row in failed_jobs was missing.
+     *
+     * @internal
+     */
+    public function prepare(): bool
+    {
+        [$action, $target] = $this->reserved->action();
+        if ($action === 'record') {
+            $this->settlement->record($target);
+
+            return false;
+        }
+        if ($action !== 'unserialize') {
+            $this->work = WorkFactory::forMessage($this->reserved, $this);
+            $this->payload = $this->work->describe($this->payload, $this->connection, $this->reserved->wasInterrupted());
+        }
+        $this->settlement->describe($this->payload);
+
+        return true;
+    }
+
+    #[\Override]
+    public function fire(): void
+    {
+        $this->firing = true;
+        try {
+            $result = $this->work === null ? parent::fire() : $this->work->run($this);
+        } catch (Throwable $error) {
+            // Laravel neither retries nor fails a job that deleted itself, but a Celery caller still waits.
+            if ($this->deleted) {
+                $this->settlement->answerFailure($error);
+                $this->settlement->ack();
+            }
+
+            throw $error;
+        } finally {
+            $this->firing = false;
+        }
+        if (!$this->released && !$this->failed) {
+            $this->deleted = false;
+            $this->settlement->succeed($result, $this);
+            $this->deleted = true;
+        }
+    }
+
+    #[\Override]
+    public function delete(): void
+    {
+        parent::delete();
+        // A failed job is held until its row is written, and a Celery task until it has a result.
+        if ($this->settlement->isFailing() || $this->firing && $this->reserved->isTask()) {
+            return;
+        }
+        $this->settlement->succeed(null, $this);
+        // Laravel's own call ends a job, so the next pop can share its round trip. Any other caller goes on working.
+        $caller = debug_backtrace(DEBUG_BACKTRACE_IGNORE_ARGS, 2)[1]['class'] ?? null;
+        if ($caller !== CallQueuedHandler::class) {
+            $this->connection->flush();
+        }
+    }
+
+    #[\Override]
+    public function release($delay = 0): void
+    {
+        if (!$this->released && !$this->failed) {
+            $this->settlement->release(Delay::seconds($delay), $this);
+            parent::release($delay);
+        }
+    }
+
+    /** Laravel deletes a job before it writes the row, so an insert that fails would lose it. */
+    #[\Override]
+    public function fail($e = null): void
+    {
+        if ($this->deleted) {
+            $this->markAsFailed();
+
+            return;
+        }
+        $this->settlement->fail($e instanceof Throwable ? $e : new ManuallyFailedException(), fn() => parent::fail($e));
+        $this->deleted = true;
+        $this->connection->flush();
+    }
+
+    /**
+     * Puts the job back, with this attempt counted, when its worker is about to die.
+     *
+     * @internal
+     */
+    public function abandon(): void
+    {
+        $this->settlement->abandon($this);
+    }
+
+    /** @return array<string, mixed> */
+    #[\Override]
+    public function payload(): array
+    {
+        return $this->payload;
+    }
+
+    #[\Override]
+    public function attempts(): int
+    {
+        return (int) $this->payload['attempts'] + 1;
+    }
+
+    /** A Celery task's id, or else the job's uuid. */
+    #[\Override]
+    public function getJobId(): string
+    {
+        return (string) $this->payload['id'];
+    }
+
+    #[\Override]
+    public function getRawBody(): string
+    {
+        return $this->settlement->envelope();
+    }
+
+    /** An exception here would hide whether the row was written. */
+    #[\Override]
+    protected function failed($e): void
+    {
+        try {
+            $this->work === null ? parent::failed($e) : $this->work->failed($this, $e, (string) $this->uuid());
+        } catch (Throwable $error) {
+            report($error);
+        }
+    }
+
+    /** @internal Laravel 13 tells the job that is running about signals through its handler. */
+    public function runsThrough(object $handler): void
+    {
+        $this->instance = $handler;
+    }
+}

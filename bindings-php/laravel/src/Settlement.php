@@ -1,0 +1,166 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Crossqueue\Laravel;
+
+use Closure;
+use Crossqueue\CrossqueueException;
+use Crossqueue\Driver\ReservedJob;
+use Crossqueue\InvalidInputException;
+use Crossqueue\RejectedException;
+use Illuminate\Contracts\Queue\Job;
+use Illuminate\Queue\Failed\FailedJobProviderInterface;
+use Illuminate\Support\Str;
+use RuntimeException;
+use Throwable;
+
+/**
+ * Ends an attempt once, and lets go of the message only when it is safe elsewhere or done.
+ *
+ * @internal
+ */
+final class Settlement
+{
+    /** @var array<string, mixed> What goes in the envelope. Until the job is described, a death is its own doing. */
+    private array $amendment = ['interrupted' => true];
+
+    private bool $settled = false;
+
+    private ?Throwable $failure = null;
+
+    public function __construct(
+        private readonly ReservedJob $reserved,
+        private readonly string $connection,
+        private readonly string $queue,
+    ) {}
+
+    /** @param array<string, mixed> $payload */
+    public function describe(array $payload): void
+    {
+        $this->amendment = [
+            'displayName' => is_string($payload['displayName'] ?? null) ? mb_scrub($payload['displayName']) : null,
+            'retryUntil' => is_numeric($payload['retryUntil'] ?? null) ? (int) $payload['retryUntil'] : null,
+        ];
+    }
+
+    public function envelope(): string
+    {
+        return $this->reserved->envelope($this->amendment);
+    }
+
+    public function isFailing(): bool
+    {
+        return $this->failure !== null;
+    }
+
+    public function ack(): void
+    {
+        if (!$this->settled) {
+            $this->settled = true;
+            $this->reserved->ack();
+        }
+    }
+
+    public function succeed(mixed $result, Job $job): void
+    {
+        if (!$this->settled && $this->reserved->isTask()) {
+            try {
+                $this->reserved->answer($result);
+            } catch (InvalidInputException $error) {
+                // Another attempt would redo the work, and return the same.
+                $job->fail($error);
+
+                throw $error;
+            }
+        }
+        $this->ack();
+    }
+
+    public function release(float $delay, Job $job): void
+    {
+        try {
+            $this->reserved->release($this->amendment, $delay);
+            $this->settled = true;
+        } catch (InvalidInputException|RejectedException $error) {
+            // The broker will never take this envelope, so the job would come back with its attempt uncounted.
+            $job->fail($error);
+        }
+    }
+
+    /** @param Closure(): void $announce Calls `failed()` and fires the event on which the worker writes the row. */
+    public function fail(Throwable $failure, Closure $announce): void
+    {
+        $this->failure = $failure;
+        try {
+            $announce();
+        } catch (Throwable $error) {
+            report($error);
+            $this->record(self::text($failure));
+        } finally {
+            $this->answerFailure($failure);
+        }
+        $this->ack();
+    }
+
+    /** Writes the row itself. Failing that, the message waits on the broker, and will not run again. */
+    public function record(string $exception): void
+    {
+        // A producer may have used one uuid twice, and the column is unique.
+        foreach ([$this->amendment, [...$this->amendment, 'uuid' => (string) Str::uuid()]] as $amendment) {
+            try {
+                $envelope = $this->reserved->envelope($amendment);
+                self::failer()->log($this->connection, $this->queue, $envelope, $exception);
+
+                $this->ack();
+
+                return;
+            } catch (Throwable $error) {
+                $cause = $error::class;
+            }
+        }
+        // The database's own message would quote the payload.
+        report(new RuntimeException("A failed job waits on {$this->queue}, as failed_jobs did not take it: {$cause}"));
+        $this->keepUnrecorded($exception);
+    }
+
+    public function answerFailure(Throwable $error): void
+    {
+        try {
+            $location = "{$error->getFile()}:{$error->getLine()}";
+            $this->reserved->answerFailure(class_basename($error), mb_scrub($error->getMessage()), $location);
+        } catch (CrossqueueException $unanswered) {
+            report($unanswered);
+        }
+    }
+
+    public function abandon(Job $job): void
+    {
+        if ($this->settled) {
+            return;
+        }
+        if ($this->failure !== null) {
+            $this->keepUnrecorded(self::text($this->failure));
+            $this->answerFailure($this->failure);
+
+            return;
+        }
+        $job->isDeleted() ? $this->succeed(null, $job) : $job->release();
+    }
+
+    private function keepUnrecorded(string $exception): void
+    {
+        $this->reserved->keepUnrecorded($this->amendment, $exception);
+        $this->settled = true;
+    }
+
+    private static function text(Throwable $error): string
+    {
+        return mb_scrub((string) $error);
+    }
+
+    private static function failer(): FailedJobProviderInterface
+    {
+        return app('queue.failer');
+    }
+}

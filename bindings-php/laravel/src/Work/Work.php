@@ -1,0 +1,31 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Crossqueue\Laravel\Work;
+
+use Crossqueue\Laravel\CrossqueueQueue;
+use Illuminate\Contracts\Queue\Job;
+use Throwable;
+
+/**
+ * What a message runs.
+ *
+ * @internal
+ */
+interface Work
+{
+    /**
+     * Completes the payload that the worker and its listeners read. It never throws. After an attempt that the worker
+     * did not survive, it leaves the data alone: the worker counts a job's tries only once it has its payload.
+     *
+     * @param array<string, mixed> $payload
+     * @return array<string, mixed>
+     */
+    public function describe(array $payload, CrossqueueQueue $connection, bool $wasInterrupted): array;
+
+    /** Returns the job's result. */
+    public function run(Job $job): mixed;
+
+    public function failed(?Job $job, ?Throwable $error, string $uuid): void;
+}
