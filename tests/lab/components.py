@@ -119,7 +119,8 @@ _RECIPES = (
     Packages(
         "php8.2",
         tuple(
-            f"php8.2-{part}" for part in ("cli", "bcmath", "mbstring", "redis", "sqlite3", "xml")
+            f"php8.2-{part}"
+            for part in ("cli", "bcmath", "intl", "mbstring", "redis", "sqlite3", "xml")
         ),
         (("php-common", "phpsessionclean.timer"),),
     ),

@@ -35,7 +35,7 @@ class App(laravel.App):
 
 
 class Inbox:
-    """An app whose default connection, `inbox`, is ours. `queue` is a name that nobody else uses."""
+    """An app whose default connection, `inbox`, is ours. No other test uses its `queue`."""
 
     mirror = MIRROR
 
@@ -76,7 +76,7 @@ class Inbox:
                 channel.basic_publish(exchange, key, body, sent, mandatory=True)
 
     def dispatch(self, jobs, options=""):
-        """Sends PHP expressions for `Crossqueue\\Job`s with our own producer, and gives their ids."""
+        """Sends `Job`s, written in PHP, with our own producer, and gives their ids."""
         settings = f"'{self.url}', prefix: '{self.app.prefix}', defaultQueue: '{self.queue}'"
         return self.app.evaluate(
             f"use Crossqueue\\Job; $client = new Crossqueue\\Laravel({settings}, {options});"

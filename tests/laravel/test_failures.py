@@ -37,7 +37,9 @@ def test_a_job_that_kills_its_worker_runs_out_of_tries_and_the_others_keep_their
 
 
 @pytest.mark.parametrize("broker", ["redis", "rabbitmq4"])
-def test_a_message_that_kills_the_worker_before_it_runs_does_not_block_the_queue(open_inbox, broker):
+def test_a_message_that_kills_the_worker_before_it_runs_does_not_block_the_queue(
+    open_inbox, broker
+):
     with open_inbox("10", broker) as inbox:
         route_by_kind(inbox)
         inbox.configure({"test.memory_limit": "64M"})

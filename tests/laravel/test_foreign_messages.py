@@ -1,4 +1,4 @@
-"""Every kind of message goes through one stock worker, fails or runs, and then through queue:retry."""
+"""Every kind of message goes through one stock worker, and its failures through queue:retry."""
 
 import base64
 import gzip
@@ -55,7 +55,9 @@ REJECTED = {
     "cut short": (b'{"job":"App\\\\Jobs\\\\Gateway\\\\Mirror@handle","da', "not valid JSON"),
     "cut gzip": (gzip.compress(b"{}" * 100)[:-9], "damaged or cut short"),
 }
-BODIES = {k: b if isinstance(b, bytes) else json.dumps(b).encode() for k, (b, _) in REJECTED.items()}
+BODIES = {
+    k: b if isinstance(b, bytes) else json.dumps(b).encode() for k, (b, _) in REJECTED.items()
+}
 
 
 def original(row):
@@ -99,7 +101,9 @@ def worked(shared_inbox):
 def test_a_bare_job_keeps_its_data_through_a_retry_and_queue_retry(worked, plain):
     assert worked.attempts("bare") == [("threw", 1), ("threw", 2), ("ran", 1)]
     for run in worked.runs("bare"):
-        assert json.dumps(plain(run["data"])) == json.dumps({"tag": "bare", "failTimes": 2, **EXACT})
+        assert json.dumps(plain(run["data"])) == json.dumps(
+            {"tag": "bare", "failTimes": 2, **EXACT}
+        )
     assert len({run["uuid"] for run in worked.runs("bare")}) == 1
     assert len({seen["body"] for seen in worked.app.records(event="saw", tag="bare")}) == 1
     assert len(worked.app.records(event="failed", tag="bare")) == 1

@@ -38,8 +38,7 @@ def test_the_apps_own_jobs_run(inbox, plain):
     assert run["uuid"] == first_id
     assert plain(run["data"]) == {"private": ("App\\Models\\User", {"id": 2, "name": "second"})}
     assert inbox.attempts("string") == inbox.attempts("first") == [("ran", 1)]
-    # Lumen's dispatch takes no lock for a unique job, on any driver.
-    assert len(inbox.runs("unique")) == (2 if is_lumen else 1)
+    assert len(inbox.runs("unique")) == 1
     assert len(inbox.runs("member")) == 2
     assert inbox.app.query("select pending_jobs from job_batches") == [{"pending_jobs": 0}]
     assert inbox.runs("rolled back") == []
@@ -97,10 +96,7 @@ def test_the_queue_commands(inbox):
     assert {run["attempt"] for run in inbox.app.records(event="ran")} == {1}
 
     inbox.send(*[job("never")] * 3)
-    # Lumen has no queue:monitor.
-    if inbox.app.version != "lumen":
-        report = inbox.app.run("queue:monitor", f"inbox:{low}", "--max=3")
-        assert "ALERT" in report
+    assert "ALERT" in inbox.app.run("queue:monitor", f"inbox:{low}", "--max=3")
     assert "Cleared 3 jobs" in inbox.app.run("queue:clear", "inbox")
     assert inbox.size() == 0
 

@@ -57,7 +57,9 @@ final class CrossqueueJob extends Job implements JobContract
         }
         if ($action !== 'unserialize') {
             $this->work = WorkFactory::forMessage($this->reserved, $this);
-            $this->payload = $this->work->describe($this->payload, $this->connection, $this->reserved->wasInterrupted());
+            $this->payload = $this->reserved->wasInterrupted()
+                ? $this->work->outline($this->payload, $this->connection)
+                : $this->work->describe($this->payload, $this->connection);
         }
         $this->settlement->describe($this->payload);
 
@@ -67,21 +69,9 @@ final class CrossqueueJob extends Job implements JobContract
     #[\Override]
     public function fire(): void
     {
-        $this->firing = true;
-        try {
-            $result = $this->work === null ? parent::fire() : $this->work->run($this);
-        } catch (Throwable $error) {
-            // Laravel neither retries nor fails a job that deleted itself, but a Celery caller still waits.
-            if ($this->deleted) {
-                $this->settlement->answerFailure($error);
-                $this->settlement->ack();
-            }
-
-            throw $error;
-        } finally {
-            $this->firing = false;
-        }
+        $result = $this->run();
         if (!$this->released && !$this->failed) {
+            // If a task's answer cannot be sent, the worker must still be able to retry or fail the job.
             $this->deleted = false;
             $this->settlement->succeed($result, $this);
             $this->deleted = true;
@@ -137,6 +127,19 @@ final class CrossqueueJob extends Job implements JobContract
         $this->settlement->abandon($this);
     }
 
+    /**
+     * What a job runs refers back to it, and PHP would keep such a cycle, and the message, until it next collects.
+     *
+     * @internal
+     */
+    public function dispose(): void
+    {
+        if ($this->isDeletedOrReleased()) {
+            $this->work = null;
+            $this->instance = null;
+        }
+    }
+
     /** @return array<string, mixed> */
     #[\Override]
     public function payload(): array
@@ -178,5 +181,23 @@ final class CrossqueueJob extends Job implements JobContract
     public function runsThrough(object $handler): void
     {
         $this->instance = $handler;
+    }
+
+    private function run(): mixed
+    {
+        $this->firing = true;
+        try {
+            return $this->work === null ? parent::fire() : $this->work->run($this);
+        } catch (Throwable $error) {
+            // Laravel neither retries nor fails a job that deleted itself, but a Celery caller still waits.
+            if ($this->deleted && !$this->failed) {
+                $this->settlement->answerFailure($error);
+                $this->settlement->ack();
+            }
+
+            throw $error;
+        } finally {
+            $this->firing = false;
+        }
     }
 }

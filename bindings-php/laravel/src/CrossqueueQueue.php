@@ -4,8 +4,11 @@ declare(strict_types=1);
 
 namespace Crossqueue\Laravel;
 
+use BackedEnum;
 use Crossqueue\CrossqueueException;
 use Crossqueue\Driver\QueueDriver;
+use DateInterval;
+use DateTimeInterface;
 use Illuminate\Contracts\Events\Dispatcher;
 use Illuminate\Contracts\Queue\ClearableQueue;
 use Illuminate\Contracts\Queue\Queue as QueueContract;
@@ -62,8 +65,11 @@ final class CrossqueueQueue extends Queue implements QueueContract, ClearableQue
     #[\Override]
     public function bulk($jobs, $data = '', $queue = null): void
     {
-        foreach ((array) $jobs as $job) {
-            $this->enqueue($job, $data, $queue, $job->delay ?? null);
+        /** @var object|string $job */
+        foreach ($jobs as $job) {
+            /** @var DateInterval|DateTimeInterface|int|null $delay */
+            $delay = is_object($job) ? get_object_vars($job)['delay'] ?? null : null;
+            $this->enqueue($job, $data, $queue, $delay);
         }
     }
 
@@ -72,21 +78,14 @@ final class CrossqueueQueue extends Queue implements QueueContract, ClearableQue
     {
         $this->watchForStop();
         $queue = $this->getQueue($queue);
-        do {
+        while (true) {
+            $this->running?->dispose();
             $this->running = null;
-            $reserved = $this->driver->pop($queue, array_key_exists($queue, $this->idle) ? $this->blockFor : null);
-            // The previous job's acknowledgement went out ahead of the pop, so this seldom waits.
-            $this->flush();
-            if ($reserved === null) {
-                $this->idle[$queue] = true;
-
-                return null;
+            $this->running = $this->reserve($queue);
+            if ($this->running === null || $this->running->prepare()) {
+                return $this->running;
             }
-            $this->idle = [];
-            $job = $this->running = new CrossqueueJob($this, $reserved, $queue);
-        } while (!$job->prepare());
-
-        return $job;
+        }
     }
 
     #[\Override]
@@ -124,10 +123,14 @@ final class CrossqueueQueue extends Queue implements QueueContract, ClearableQue
 
     public function getQueue(UnitEnum|string|null $queue): string
     {
-        $name = $queue instanceof UnitEnum ? (string) ($queue->value ?? $queue->name) : $queue;
+        $name = match (true) {
+            $queue instanceof BackedEnum => (string) $queue->value,
+            $queue instanceof UnitEnum => $queue->name,
+            default => $queue,
+        };
         $name = $name === null || $name === '' ? $this->default : $name;
 
-        return method_exists(parent::class, 'resolveQueue') ? (string) $this->resolveQueue($name) : $name;
+        return method_exists(parent::class, 'resolveQueue') ? $this->resolveQueue($name) : $name;
     }
 
     /** Waits until the broker has every acknowledgement. A lost one is logged: its job will be delivered again. */
@@ -150,7 +153,7 @@ final class CrossqueueQueue extends Queue implements QueueContract, ClearableQue
     {
         $read = fn(string $name): mixed => method_exists(parent::class, 'getAttributeValue')
             ? $this->getAttributeValue($command, 'Illuminate\Queue\Attributes\\' . ucfirst($name), $name)
-            : $command->{$name} ?? null;
+            : get_object_vars($command)[$name] ?? null;
 
         return [
             'displayName' => $this->getDisplayName($command),
@@ -172,6 +175,17 @@ final class CrossqueueQueue extends Queue implements QueueContract, ClearableQue
         return [...$payload, 'id' => $payload['uuid'] ?? null, 'attempts' => 0];
     }
 
+    private function reserve(string $queue): ?CrossqueueJob
+    {
+        $reserved = $this->driver->pop($queue, array_key_exists($queue, $this->idle) ? $this->blockFor : null);
+        // The previous job's acknowledgement went out ahead of the pop, so this seldom waits.
+        $this->flush();
+        $this->idle = $reserved === null ? $this->idle + [$queue => true] : [];
+
+        return $reserved === null ? null : new CrossqueueJob($this, $reserved, $queue);
+    }
+
+    /** @param DateInterval|DateTimeInterface|int|null $delay */
     private function enqueue(object|string $job, mixed $data, UnitEnum|string|null $queue, mixed $delay): mixed
     {
         $queue = $this->getQueue($queue);

@@ -5,10 +5,13 @@ declare(strict_types=1);
 namespace Crossqueue\Laravel;
 
 use Crossqueue\Driver\AliasRoutes;
+use Crossqueue\Laravel\Celery\CeleryServiceProvider;
+use Illuminate\Queue\Console\ClearCommand;
+use Illuminate\Queue\Console\MonitorCommand;
 use Illuminate\Queue\QueueManager;
 use Illuminate\Support\ServiceProvider;
 
-/** Adds the `crossqueue` queue driver, and alias jobs on every other driver. */
+/** Adds the `crossqueue` queue driver, alias jobs on every other driver, and the Celery client. */
 final class CrossqueueServiceProvider extends ServiceProvider
 {
     private const CONFIG = __DIR__ . '/../config/crossqueue.php';
@@ -16,18 +19,13 @@ final class CrossqueueServiceProvider extends ServiceProvider
     #[\Override]
     public function register(): void
     {
-        // Lumen reads a config file only when it is asked to.
-        if (method_exists($this->app, 'configure')) {
-            array_map([$this->app, 'configure'], ['app', 'database', 'crossqueue']);
+        if (str_contains($this->app->version(), 'Lumen')) {
+            $this->completeLumen();
         }
         $this->mergeConfigFrom(self::CONFIG, 'crossqueue');
 
-        $this->app->singleton(AliasRoutes::class, static fn(): AliasRoutes => new AliasRoutes((array) config(
-            'crossqueue.routes',
-        )));
-        if (class_exists(Celery\CeleryServiceProvider::class)) {
-            $this->app->register(Celery\CeleryServiceProvider::class);
-        }
+        $this->app->register(CeleryServiceProvider::class);
+        $this->app->singleton(AliasRoutes::class, static fn() => new AliasRoutes((array) config('crossqueue.routes')));
         $this->callAfterResolving('queue', static function (QueueManager $queues): void {
             $queues->addConnector('crossqueue', static fn(): Connector => new Connector());
         });
@@ -36,7 +34,17 @@ final class CrossqueueServiceProvider extends ServiceProvider
     public function boot(): void
     {
         if ($this->app->runningInConsole()) {
-            $this->publishes([self::CONFIG => $this->app->configPath('crossqueue.php')], 'crossqueue-config');
+            $this->publishes([self::CONFIG => $this->app->basePath('config/crossqueue.php')], 'crossqueue-config');
         }
+    }
+
+    /** Lumen reads a config file only when it is asked to, and leaves out two of the queue's commands. */
+    private function completeLumen(): void
+    {
+        foreach (['app', 'database', 'crossqueue'] as $name) {
+            // @mago-expect analysis:non-existent-method
+            $this->app->configure($name);
+        }
+        $this->commands([ClearCommand::class, MonitorCommand::class]);
     }
 }

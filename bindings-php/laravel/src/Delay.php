@@ -20,6 +20,8 @@ final class Delay
         $now = Carbon::now();
         $due = $delay instanceof DateInterval ? $now->toDateTimeImmutable()->add($delay) : $delay;
 
-        return $due instanceof DateTimeInterface ? max(0.0, (float) $due->format('U.u') - (float) $now->format('U.u')) : 0.0;
+        return $due instanceof DateTimeInterface
+            ? max(0.0, (float) $due->format('U.u') - (float) $now->format('U.u'))
+            : 0.0;
     }
 }

@@ -106,11 +106,14 @@ final class Settlement
     /** Writes the row itself. Failing that, the message waits on the broker, and will not run again. */
     public function record(string $exception): void
     {
+        /** @var FailedJobProviderInterface $failer */
+        $failer = app('queue.failer');
         // A producer may have used one uuid twice, and the column is unique.
         foreach ([$this->amendment, [...$this->amendment, 'uuid' => (string) Str::uuid()]] as $amendment) {
             try {
                 $envelope = $this->reserved->envelope($amendment);
-                self::failer()->log($this->connection, $this->queue, $envelope, $exception);
+                // @mago-expect analysis:invalid-argument Every failer stores the exception as text.
+                $failer->log($this->connection, $this->queue, $envelope, $exception);
 
                 $this->ack();
 
@@ -139,9 +142,10 @@ final class Settlement
         if ($this->settled) {
             return;
         }
-        if ($this->failure !== null) {
-            $this->keepUnrecorded(self::text($this->failure));
-            $this->answerFailure($this->failure);
+        $failure = $this->failure;
+        if ($failure !== null) {
+            $this->keepUnrecorded(self::text($failure));
+            $this->answerFailure($failure);
 
             return;
         }
@@ -157,10 +161,5 @@ final class Settlement
     private static function text(Throwable $error): string
     {
         return mb_scrub((string) $error);
-    }
-
-    private static function failer(): FailedJobProviderInterface
-    {
-        return app('queue.failer');
     }
 }

@@ -13,6 +13,7 @@ final class EventsProvider extends ServiceProvider
 {
     public function boot(): void
     {
+        // @mago-expect lint:no-ini-set
         ini_set('memory_limit', config('test.memory_limit', '256M'));
         foreach (['JobProcessing', 'JobProcessed', 'JobFailed', 'JobExceptionOccurred'] as $name) {
             Event::listen("Illuminate\\Queue\\Events\\{$name}", static function (object $event) use ($name): void {

@@ -29,11 +29,15 @@ final class Arguments
         };
         $arguments = [];
         $aliases = null;
-        foreach ($class->getConstructor()?->getParameters() ?? [] as $position => $parameter) {
+        foreach ($class->getConstructor()?->getParameters() ?? [] as $parameter) {
+            $position = $parameter->getPosition();
             if ($parameter->isVariadic()) {
                 $rest = array_slice(array_filter($given, is_int(...), ARRAY_FILTER_USE_KEY), $position);
 
-                return [...$arguments, ...array_map(static fn(mixed $item): mixed => self::convert($item, $parameter, $class), $rest)];
+                return [
+                    ...$arguments,
+                    ...array_map(static fn(mixed $item): mixed => self::convert($item, $parameter, $class), $rest),
+                ];
             }
             $key = match (true) {
                 array_key_exists($parameter->name, $given) => $parameter->name,
@@ -52,17 +56,23 @@ final class Arguments
     }
 
     /** @param ReflectionClass<object> $class */
-    private static function convert(#[\SensitiveParameter] mixed $value, ReflectionParameter $parameter, ReflectionClass $class): mixed
-    {
+    private static function convert(
+        #[\SensitiveParameter]
+        mixed $value,
+        ReflectionParameter $parameter,
+        ReflectionClass $class,
+    ): mixed {
         $converted = Conversion::to($parameter->getType(), $value);
 
-        return $converted !== [] ? $converted[0] : throw new MessageRejectedException(sprintf(
-            'The %s in the message is no value for $%s, which %s declares as %s',
-            get_debug_type($value),
-            $parameter->name,
-            $class->name,
-            (string) $parameter->getType(),
-        ));
+        return $converted !== []
+            ? $converted[0]
+            : throw new MessageRejectedException(sprintf(
+                'The %s in the message is no value for $%s, which %s declares as %s',
+                get_debug_type($value),
+                $parameter->name,
+                $class->name,
+                (string) $parameter->getType(),
+            ));
     }
 
     /**

@@ -15,19 +15,20 @@ final class CommandHandler extends CallQueuedHandler
 {
     public mixed $result = null;
 
-    private mixed $mappedHandler = null;
+    private ?object $mappedHandler = null;
 
     /** The bus calls this in place of the job. Middleware need not pass a result on, so it is taken here. */
     public function handle(object $command): mixed
     {
         $target = $this->mappedHandler ?? $command;
+        /** @var callable $method */
         $method = [$target, method_exists($target, 'handle') ? 'handle' : '__invoke'];
 
         return $this->result = $target === $command ? $this->container->call($method) : $method($command);
     }
 
     #[\Override]
-    protected function getCommand(array $data): object
+    protected function getCommand(array $data): mixed
     {
         return $data['instance'];
     }
@@ -35,7 +36,8 @@ final class CommandHandler extends CallQueuedHandler
     #[\Override]
     protected function resolveHandler($job, $command): self
     {
-        $this->mappedHandler = parent::resolveHandler($job, $command);
+        $mapped = parent::resolveHandler($job, $command);
+        $this->mappedHandler = is_object($mapped) ? $mapped : null;
 
         return $this;
     }

@@ -6,8 +6,8 @@ namespace Crossqueue\Laravel\Work;
 
 use BackedEnum;
 use DateTimeInterface;
-use Illuminate\Support\Carbon;
 use Illuminate\Support\Collection;
+use ReflectionEnum;
 use ReflectionNamedType;
 use ReflectionType;
 use ReflectionUnionType;
@@ -22,9 +22,6 @@ use UnitEnum;
  */
 final class Conversion
 {
-    /** The first second of the year 10000. A larger number is milliseconds, or no time at all. */
-    private const LATEST_TIMESTAMP = 253_402_300_800;
-
     /** @return list<mixed> The value, or nothing if it cannot have the type. */
     public static function to(?ReflectionType $type, #[\SensitiveParameter] mixed $value): array
     {
@@ -32,7 +29,12 @@ final class Conversion
         foreach ($type instanceof ReflectionUnionType ? $type->getTypes() : [$type] as $member) {
             $names[] = $member instanceof ReflectionNamedType ? $member->getName() : '';
         }
-        $own = ['mixed', get_debug_type($value), is_array($value) ? 'iterable' : 'mixed', $value === false ? 'false' : 'mixed'];
+        $own = [
+            'mixed',
+            get_debug_type($value),
+            is_array($value) ? 'iterable' : 'mixed',
+            $value === false ? 'false' : 'mixed',
+        ];
         if ($type === null || $value === null && $type->allowsNull() || array_intersect($names, $own) !== []) {
             return [$value];
         }
@@ -61,15 +63,16 @@ final class Conversion
         if (!is_string($value) && !is_int($value) && !is_float($value)) {
             return null;
         }
-        $text = is_float($value) ? preg_replace('/\.0$/', '', var_export($value, true)) : (string) $value;
+        $text = is_float($value) ? (string) preg_replace('/\.0$/', '', var_export($value, true)) : (string) $value;
 
         return match (true) {
             $type === 'string' => $text,
             $type === 'int' => filter_var($text, FILTER_VALIDATE_INT, FILTER_NULL_ON_FAILURE),
             $type === 'float' => is_numeric($value) ? (float) $value : null,
-            $type === 'bool' => ['true' => true, 'false' => false, '1' => true, '0' => false][strtolower($text)] ?? null,
+            $type === 'bool' => ['true' => true, 'false' => false, '1' => true, '0' => false][strtolower($text)]
+                ?? null,
             is_a($type, UnitEnum::class, true) => self::enumCase($type, $text),
-            is_a($type, DateTimeInterface::class, true) => self::date($type, $value),
+            is_a($type, DateTimeInterface::class, true) => Dates::read($type, $value),
             default => null,
         };
     }
@@ -78,7 +81,8 @@ final class Conversion
     private static function enumCase(string $enum, string $text): ?UnitEnum
     {
         $named = null;
-        foreach (enum_exists($enum) ? $enum::cases() : [] as $case) {
+        foreach (enum_exists($enum) ? (new ReflectionEnum($enum))->getCases() : [] as $declared) {
+            $case = $declared->getValue();
             if ($case instanceof BackedEnum && (string) $case->value === $text) {
                 return $case;
             }
@@ -86,19 +90,5 @@ final class Conversion
         }
 
         return $named;
-    }
-
-    /** @param class-string<DateTimeInterface> $type */
-    private static function date(string $type, string|int|float $value): ?DateTimeInterface
-    {
-        $class = interface_exists($type) ? Carbon::class : $type;
-        if (!is_string($value)) {
-            return abs($value) < self::LATEST_TIMESTAMP ? new $class(sprintf('@%.6F', $value)) : null;
-        }
-        // PHP would read "" as now, and February 30 as a day in March.
-        $parsed = date_parse($value);
-        $isDate = $parsed['error_count'] === 0 && $parsed['warning_count'] === 0 && $parsed['day'] !== false && $parsed['year'] !== false;
-
-        return $isDate ? new $class($value) : null;
     }
 }

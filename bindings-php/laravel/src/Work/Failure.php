@@ -20,16 +20,24 @@ final class Failure implements Work
         private readonly Throwable $error,
     ) {}
 
-    /** Fails the job for good, and lets the worker log why. */
-    public static function reject(Job $job, MessageRejectedException $error): never
+    /** Throws `$error` for the worker to log, having failed the job if it is a rejection. */
+    public static function raise(Job $job, Throwable $error): never
     {
-        $job->fail($error);
+        if ($error instanceof MessageRejectedException) {
+            $job->fail($error);
+        }
 
         throw $error;
     }
 
     #[\Override]
-    public function describe(array $payload, CrossqueueQueue $connection, bool $wasInterrupted): array
+    public function describe(array $payload, CrossqueueQueue $connection): array
+    {
+        return $this->outline($payload, $connection);
+    }
+
+    #[\Override]
+    public function outline(array $payload, CrossqueueQueue $connection): array
     {
         // With a limit, the worker could fail the job first, and for the wrong reason.
         $limits = $this->error instanceof MessageRejectedException ? ['maxTries' => 0, 'retryUntil' => null] : [];
@@ -40,7 +48,7 @@ final class Failure implements Work
     #[\Override]
     public function run(Job $job): never
     {
-        $this->error instanceof MessageRejectedException ? self::reject($job, $this->error) : throw $this->error;
+        self::raise($job, $this->error);
     }
 
     #[\Override]

@@ -5,11 +5,11 @@ declare(strict_types=1);
 namespace Crossqueue\Laravel\Work;
 
 use Closure;
+use Crossqueue\Laravel\CrossqueueJob;
 use Crossqueue\Laravel\CrossqueueQueue;
 use Crossqueue\Laravel\MessageRejectedException;
 use Illuminate\Contracts\Queue\Job;
 use Illuminate\Queue\CallQueuedHandler;
-use Illuminate\Queue\Jobs\JobName;
 use ReflectionMethod;
 use ReflectionNamedType;
 use Throwable;
@@ -30,19 +30,27 @@ final class HandlerCall implements Work
         private readonly string $name,
         private readonly Closure $data,
     ) {
-        [$this->class, $this->method] = JobName::parse($name);
+        $parts = explode('@', $name, 2);
+        $this->class = $parts[0];
+        $this->method = $parts[1] ?? 'fire';
     }
 
     #[\Override]
-    public function describe(array $payload, CrossqueueQueue $connection, bool $wasInterrupted): array
+    public function describe(array $payload, CrossqueueQueue $connection): array
     {
-        $data = $wasInterrupted ? null : ($this->data)();
+        $data = ($this->data)();
         // Laravel, and packages that listen to it, would load or unserialize what they find under these keys.
         if (is_array($data)) {
             unset($data['command'], $data['commandName']);
         }
 
-        return ['displayName' => $this->class, ...$payload, 'job' => $this->name, 'data' => $data];
+        return [...$this->outline($payload, $connection), 'data' => $data];
+    }
+
+    #[\Override]
+    public function outline(array $payload, CrossqueueQueue $connection): array
+    {
+        return ['displayName' => $this->class, ...$payload, 'job' => $this->name, 'data' => null];
     }
 
     #[\Override]
@@ -51,9 +59,10 @@ final class HandlerCall implements Work
         $handler = app($this->class);
         $obstacle = $this->obstacle($handler, $job);
         if ($obstacle !== null) {
-            Failure::reject($job, new MessageRejectedException("{$this->name} {$obstacle}"));
+            Failure::raise($job, new MessageRejectedException("{$this->name} {$obstacle}"));
         }
 
+        // @mago-expect analysis:string-member-selector
         return $handler->{$this->method}($job, ($this->data)());
     }
 
@@ -61,7 +70,7 @@ final class HandlerCall implements Work
     public function failed(?Job $job, ?Throwable $error, string $uuid): void
     {
         $handler = app($this->class);
-        if (method_exists($handler, 'failed') && !$handler instanceof CallQueuedHandler) {
+        if (!$handler instanceof CallQueuedHandler && method_exists($handler, 'failed')) {
             $handler->failed(($this->data)(), $error, $uuid, $job);
         }
     }
@@ -77,7 +86,12 @@ final class HandlerCall implements Work
             : [];
         $type = ($parameters[0] ?? null)?->getType();
         if ($type instanceof ReflectionNamedType && !$type->isBuiltin() && !is_a($job, $type->getName())) {
-            return sprintf('asks for a %s; type its first parameter as %s or %s', $type, Job::class, $job::class);
+            return sprintf(
+                'asks for a %s; type its first parameter as %s or %s',
+                $type,
+                Job::class,
+                CrossqueueJob::class,
+            );
         }
 
         return null;

@@ -24,11 +24,15 @@ final class Resolution implements Work
     ) {}
 
     #[\Override]
-    public function describe(array $payload, CrossqueueQueue $connection, bool $wasInterrupted): array
+    public function describe(array $payload, CrossqueueQueue $connection): array
     {
-        return $wasInterrupted
-            ? [...$payload, 'displayName' => 'Unresolved message', 'job' => self::class, 'data' => null]
-            : $this->work()->describe($payload, $connection, $wasInterrupted);
+        return $this->work()->describe($payload, $connection);
+    }
+
+    #[\Override]
+    public function outline(array $payload, CrossqueueQueue $connection): array
+    {
+        return [...$payload, 'displayName' => 'Unresolved message', 'job' => self::class, 'data' => null];
     }
 
     #[\Override]

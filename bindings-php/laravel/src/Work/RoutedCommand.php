@@ -19,8 +19,8 @@ use Throwable;
  */
 final class RoutedCommand implements Work
 {
-    /** The job, or what building it threw. The constructor runs once an attempt. */
-    private object|null $command = null;
+    /** The constructor runs once an attempt, and gives this or the error. */
+    private ?object $command = null;
 
     private ?Throwable $error = null;
 
@@ -30,34 +30,40 @@ final class RoutedCommand implements Work
         private readonly Closure $data,
     ) {}
 
-    /** What the producer set wins over what the class says. */
     #[\Override]
-    public function describe(array $payload, CrossqueueQueue $connection, bool $wasInterrupted): array
+    public function describe(array $payload, CrossqueueQueue $connection): array
+    {
+        $command = $this->build();
+        try {
+            return $command === null
+                ? $this->outline($payload, $connection)
+                : $this->merge($payload, $connection->settingsOf($command));
+        } catch (Throwable $error) {
+            $this->error = $error;
+
+            return $this->outline($payload, $connection);
+        }
+    }
+
+    #[\Override]
+    public function outline(array $payload, CrossqueueQueue $connection): array
     {
         try {
-            $command = ($wasInterrupted ? null : $this->build()) ?? $this->reflect()->newInstanceWithoutConstructor();
-            $settings = $connection->settingsOf($command);
-        } catch (Throwable $error) {
+            return $this->merge($payload, $connection->settingsOf($this->reflect()->newInstanceWithoutConstructor()));
+        } catch (Throwable) {
             // A method of a class that was never constructed may well throw; its properties can still be read.
-            $this->error ??= $this->command === null ? null : $error;
-            $defaults = class_exists($this->class) ? $this->reflect()->getDefaultProperties() : [];
-            $settings = ['maxTries' => $defaults['tries'] ?? null, 'timeout' => $defaults['timeout'] ?? null];
-        }
-        $given = array_filter($payload, static fn(mixed $value): bool => $value !== null && $value !== false);
-        $data = class_exists($this->class) ? ['commandName' => $this->class] : [];
+            $defaults = class_exists($this->class) ? get_class_vars($this->class) : [];
 
-        return [...$payload, 'displayName' => $this->class, ...$settings, ...$given, 'job' => CommandHandler::class . '@call', 'data' => $data];
+            return $this->merge($payload, ['displayName' => $this->class, 'maxTries' => $defaults['tries'] ?? null]);
+        }
     }
 
     #[\Override]
     public function run(Job $job): mixed
     {
         $command = $this->build();
-        if ($this->error instanceof MessageRejectedException) {
-            Failure::reject($job, $this->error);
-        }
         if ($this->error !== null) {
-            throw $this->error;
+            Failure::raise($job, $this->error);
         }
         $handler = app(CommandHandler::class);
         if ($job instanceof CrossqueueJob) {
@@ -75,6 +81,22 @@ final class RoutedCommand implements Work
         if ($command !== null) {
             app(CommandHandler::class)->failed(['instance' => $command], $error, $uuid, $job);
         }
+    }
+
+    /**
+     * What the producer set wins over what the class says.
+     *
+     * @param array<string, mixed> $payload
+     * @param array<string, mixed> $settings
+     * @return array<string, mixed>
+     */
+    private function merge(array $payload, array $settings): array
+    {
+        $given = array_filter($payload, static fn(mixed $value): bool => !in_array($value, [null, false], true));
+        unset($given['displayName']);
+        $data = class_exists($this->class) ? ['commandName' => $this->class] : [];
+
+        return [...$payload, ...$settings, ...$given, 'job' => CommandHandler::class . '@call', 'data' => $data];
     }
 
     private function build(): ?object

@@ -16,13 +16,21 @@ use Throwable;
 interface Work
 {
     /**
-     * Completes the payload that the worker and its listeners read. It never throws. After an attempt that the worker
-     * did not survive, it leaves the data alone: the worker counts a job's tries only once it has its payload.
+     * Completes the payload that the worker and its listeners read. It never throws.
      *
      * @param array<string, mixed> $payload
      * @return array<string, mixed>
      */
-    public function describe(array $payload, CrossqueueQueue $connection, bool $wasInterrupted): array;
+    public function describe(array $payload, CrossqueueQueue $connection): array;
+
+    /**
+     * The same without touching the data, which may be what killed the previous worker. A worker checks a job's tries
+     * only once it has the payload.
+     *
+     * @param array<string, mixed> $payload
+     * @return array<string, mixed>
+     */
+    public function outline(array $payload, CrossqueueQueue $connection): array;
 
     /** Returns the job's result. */
     public function run(Job $job): mixed;

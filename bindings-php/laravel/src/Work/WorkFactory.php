@@ -4,11 +4,11 @@ declare(strict_types=1);
 
 namespace Crossqueue\Laravel\Work;
 
+use ArrayObject;
 use Closure;
 use Crossqueue\Driver\ReservedJob;
 use Crossqueue\Laravel\CrossqueueJob;
 use Crossqueue\Laravel\MessageRejectedException;
-use WeakReference;
 
 /**
  * Acts on the extension's verdict about a message.
@@ -19,19 +19,18 @@ final class WorkFactory
 {
     public static function forMessage(ReservedJob $reserved, CrossqueueJob $job): Work
     {
-        $decoded = null;
-        $data = static function () use ($reserved, &$decoded): mixed {
-            return $decoded ??= $reserved->data();
-        };
+        $decoded = new ArrayObject();
+        $data = static fn(): mixed => $decoded['data'] ??= $reserved->data();
         $action = $reserved->action();
         if ($action[0] !== 'resolve') {
             return self::forAction($action, $data);
         }
-        // A strong reference would be a cycle, and keep the message until PHP next collects.
-        $weakJob = WeakReference::create($job);
 
-        return new Resolution(static function () use ($action, $reserved, $weakJob, $data): Work {
-            $name = app($action[1])($weakJob->get(), $data());
+        return new Resolution(static function () use ($action, $reserved, $job, $data): Work {
+            $resolver = app($action[1]);
+            $name = is_callable($resolver)
+                ? $resolver($job, $data())
+                : throw new MessageRejectedException("The resolver {$action[1]} has no __invoke method");
 
             return self::forAction($reserved->route($name === null ? null : (string) $name), $data);
         });

@@ -42,15 +42,10 @@ impl Laravel {
     }
 
     /// Sends the description of a job; see [`Encoder::encode`]. `done` hears when the broker has it.
-    /// An error that is returned means that nothing was sent, and `done` gets it too.
+    /// An error that is returned means that nothing was sent, and `done` is not called.
     pub fn dispatch<'a>(&self, job: &impl Source<'a>, done: Completion<()>) -> Result<Accepted> {
-        match self.encoder.encode(job) {
-            Ok(plan) => Ok(Accepted { id: plan.id.clone(), full: self.broker.run(plan, done) }),
-            Err(error) => {
-                done.complete(Err(error.clone()));
-                Err(error)
-            }
-        }
+        let (plan, done) = done.unless_refused(self.encoder.encode(job))?;
+        Ok(Accepted { id: plan.id.clone(), full: self.broker.run(plan, done) })
     }
 
     /// Sends a plan that [`Self::encoder`] made earlier, as is wanted after a transaction. Returns whether the send
