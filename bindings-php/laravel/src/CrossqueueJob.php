@@ -183,6 +183,7 @@ final class CrossqueueJob extends Job implements JobContract
         $this->instance = $handler;
     }
 
+    // @mago-expect lint:halstead
     private function run(): mixed
     {
         $this->firing = true;
@@ -191,8 +192,7 @@ final class CrossqueueJob extends Job implements JobContract
         } catch (Throwable $error) {
             // Laravel neither retries nor fails a job that deleted itself, but a Celery caller still waits.
             if ($this->deleted && !$this->failed) {
-                $this->settlement->answerFailure($error);
-                $this->settlement->ack();
+                $this->settlement->discard($error);
             }
 
             throw $error;

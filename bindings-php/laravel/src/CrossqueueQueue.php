@@ -79,11 +79,10 @@ final class CrossqueueQueue extends Queue implements QueueContract, ClearableQue
         $this->watchForStop();
         $queue = $this->getQueue($queue);
         while (true) {
-            $this->running?->dispose();
-            $this->running = null;
-            $this->running = $this->reserve($queue);
-            if ($this->running === null || $this->running->prepare()) {
-                return $this->running;
+            $job = $this->reserve($queue);
+            $this->running = $job;
+            if ($job === null || $job->prepare()) {
+                return $job;
             }
         }
     }
@@ -177,6 +176,8 @@ final class CrossqueueQueue extends Queue implements QueueContract, ClearableQue
 
     private function reserve(string $queue): ?CrossqueueJob
     {
+        $this->running?->dispose();
+        $this->running = null;
         $reserved = $this->driver->pop($queue, array_key_exists($queue, $this->idle) ? $this->blockFor : null);
         // The previous job's acknowledgement went out ahead of the pop, so this seldom waits.
         $this->flush();

@@ -54,7 +54,14 @@ final class Settlement
         return $this->failure !== null;
     }
 
-    public function ack(): void
+    /** Ends a job that deleted itself, and then threw. */
+    public function discard(Throwable $error): void
+    {
+        $this->answerFailure($error);
+        $this->ack();
+    }
+
+    private function ack(): void
     {
         if (!$this->settled) {
             $this->settled = true;
@@ -127,7 +134,7 @@ final class Settlement
         $this->keepUnrecorded($exception);
     }
 
-    public function answerFailure(Throwable $error): void
+    private function answerFailure(Throwable $error): void
     {
         try {
             $location = "{$error->getFile()}:{$error->getLine()}";

@@ -165,7 +165,7 @@ impl Encoder {
         let options = draft.options;
         let date_class = options.date_class.as_deref().map_or(Ok(self.date_class.as_str()), names::class);
         let date_class = date_class.map_err(|error| error.within("dateClass").within("options"))?;
-        let style = Style { date_class, encrypted: options.encrypted, limits: &self.limits };
+        let style = Style { date_class, encrypted: options.encrypted, is_link: false, limits: &self.limits };
         let (mut links, mut queueable) = (object::Links::default(), Vec::new());
         if let Some(chain) = chain {
             object::serialize_chain(&chain, &mut style.clone(), &mut links, self.limits.max_depth)

@@ -18,6 +18,8 @@ pub(super) struct Style<'a> {
     pub date_class: &'a str,
     /// Only encryption can take bytes through a JSON payload.
     pub encrypted: bool,
+    /// Whether it is a later job of a chain, which the worker dispatches anew: in clear, unless its class objects.
+    pub is_link: bool,
     pub limits: &'a Limits,
 }
 
@@ -85,7 +87,7 @@ fn serialize_link<'a>(
         Delay::Until(instant) => ("delay", instant.into()),
     }));
     let date_class = link.date_class.as_deref().map(names::class).transpose().map_err(in_options("dateClass"))?;
-    let own_style = Style { date_class: date_class.unwrap_or(style.date_class), ..*style };
+    let own_style = Style { date_class: date_class.unwrap_or(style.date_class), is_link: true, ..*style };
     let mut serialized = serialize(class, properties, &queueable, own_style)?;
     serialized.shrink_to_fit();
     links.bytes += serialized.len();
@@ -222,6 +224,9 @@ impl Sink for ObjectWriter<'_> {
         self.check_place()?;
         match scalar {
             Scalar::Instant(instant) => self.date(instant),
+            Scalar::Bytes(_) if self.style.is_link => {
+                Err(Error::input("only the first job of a chain can carry bytes; send base64 text"))
+            }
             Scalar::Bytes(_) if !self.style.encrypted => {
                 Err(Error::input("a Laravel job cannot carry bytes; send base64 text, or encrypt the job"))
             }

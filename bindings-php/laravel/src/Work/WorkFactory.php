@@ -28,8 +28,8 @@ final class WorkFactory
 
         return new Resolution(static function () use ($action, $reserved, $job, $data): Work {
             $resolver = app($action[1]);
-            $name = is_callable($resolver)
-                ? $resolver($job, $data())
+            $name = method_exists($resolver, '__invoke')
+                ? $resolver->__invoke($job, $data())
                 : throw new MessageRejectedException("The resolver {$action[1]} has no __invoke method");
 
             return self::forAction($reserved->route($name === null ? null : (string) $name), $data);
