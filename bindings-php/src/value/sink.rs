@@ -42,9 +42,13 @@ pub fn to_php<'a>(source: impl Source<'a>) -> Result<Zval> {
 
 /// A PHP array of the entries that are not null.
 pub fn map<'k, 'v>(entries: impl IntoIterator<Item = (&'k str, &'v Zval)>) -> Result<Zval> {
+    let mut entries = entries.into_iter().filter(|(_, value)| type_code(value) > ffi::IS_NULL).peekable();
+    if entries.peek().is_none() {
+        return Ok(Literal::EmptyArray.value());
+    }
     build(|builder| {
         builder.begin_map(1)?;
-        for (key, value) in entries.into_iter().filter(|(_, value)| type_code(value) > ffi::IS_NULL) {
+        for (key, value) in entries {
             builder.key(key)?;
             builder.add(share(value));
         }
