@@ -8,7 +8,7 @@ use ext_php_rs::ffi;
 use ext_php_rs::types::Zval;
 
 use crate::classes;
-use crate::engine::{Class, guard};
+use crate::engine::{Class, Object, guard};
 use crate::value::{boolean, optional_string, string, to_php};
 
 fn class_of(kind: ErrorKind) -> &'static Class {
@@ -42,7 +42,8 @@ pub fn throw(error: &Error) -> Result<()> {
     let message = CString::new(error.to_string().replace('\0', "\\0")).unwrap_or_default();
     guard(|| {
         // SAFETY: the class is a registered exception, and the engine keeps the object that it returns.
-        let thrown = unsafe { &*ffi::zend_throw_exception(class_of(error.kind()).entry(), message.as_ptr(), 0) };
+        let thrown =
+            unsafe { Object::from_raw(ffi::zend_throw_exception(class_of(error.kind()).entry(), message.as_ptr(), 0)) };
         classes::CROSSQUEUE_EXCEPTION.fill(thrown, details);
         if let Some(remote) = remote {
             classes::TASK_FAILED_EXCEPTION.fill(thrown, remote);

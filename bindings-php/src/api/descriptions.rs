@@ -5,7 +5,7 @@ use crossqueue::{Error, Result};
 use ext_php_rs::types::Zval;
 
 use crate::classes::{CANVAS, JOB, TASK};
-use crate::engine::Call;
+use crate::engine::{Call, Object};
 use crate::value::{Elements, list, map, share, string};
 
 pub struct Canvas;
@@ -65,7 +65,7 @@ pub fn job(job: &Zval) -> Result<Zval> {
 
 fn describe_work(work: &Zval, depth_left: usize) -> Result<Zval> {
     let nested = |key, works| describe_each(key, works, depth_left, describe_work);
-    match work.object() {
+    match Object::of(work) {
         Some(task) if TASK.is(task) => {
             let [name, args, kwargs, .., link, link_error] = TASK.slots(task) else { unreachable!("see the stub") };
             let options = map(TASK.fields(task).take(TASK.slots(task).len() - 2).skip(3))?;
@@ -95,7 +95,7 @@ fn describe_work(work: &Zval, depth_left: usize) -> Result<Zval> {
 }
 
 fn describe_job(job: &Zval, depth_left: usize) -> Result<Zval> {
-    let job = job.object().filter(|job| JOB.is(job)).ok_or_else(|| Error::input("expected a Crossqueue\\Job"))?;
+    let job = Object::of(job).filter(|job| JOB.is(*job)).ok_or_else(|| Error::input("expected a Crossqueue\\Job"))?;
     let [form, name, data, options, chain] = JOB.slots(job) else { unreachable!("see the stub") };
     let form = form.str().unwrap_or_default();
     let chain = describe_each("chain", chain, depth_left, describe_job)?;

@@ -17,7 +17,7 @@ use ext_php_rs::types::Zval;
 use super::Message;
 use crate::background::{self, Answer, Operation};
 use crate::classes::PENDING;
-use crate::engine::{Call, guard, state, sys};
+use crate::engine::{Call, Object, guard, sys};
 use crate::process::Process;
 use crate::value::{boolean, build, list, share, string};
 
@@ -137,10 +137,10 @@ impl Completions {
 
     pub fn add(call: &Call<'_>) -> Result<Zval> {
         let (this, pending) = (Self::of(call)?, call.argument("pending"));
-        let object = pending.object().expect("the stub asks for an object");
-        let (bell, handle) = (this.bell.clone(), object.handle);
+        let object = Object::of(pending).expect("the stub asks for an object");
+        let (bell, handle) = (this.bell.clone(), object.id());
         if !this.watched.borrow().contains_key(&handle) {
-            match state::<Pending>(object) {
+            match object.state::<Pending>() {
                 Ok(pending) => pending.operation.listen(move || bell.ring(handle))?,
                 // A test double has nothing under way.
                 Err(_) => bell.ring(handle),

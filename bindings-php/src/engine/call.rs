@@ -6,11 +6,11 @@ use std::time::Duration;
 use crossqueue::value::options::{self, Seconds};
 use crossqueue::{Result, catch_panic};
 use ext_php_rs::ffi;
-use ext_php_rs::types::{ZendObject, Zval};
+use ext_php_rs::types::Zval;
 use serde::de::DeserializeOwned;
 
 use super::guard::{self, guard};
-use super::{Method, Type, object, sys};
+use super::{Method, Object, Type, sys};
 use crate::exception;
 use crate::value::{self, Loan};
 
@@ -18,7 +18,7 @@ use crate::value::{self, Loan};
 pub struct Call<'a> {
     pub(super) method: &'static Method,
     pub(super) arguments: &'a [Zval],
-    this: Option<&'a ZendObject>,
+    this: Option<Object<'a>>,
     null: Zval,
 }
 
@@ -60,7 +60,7 @@ impl<'a> Call<'a> {
                     guard(|| Ok(coerce(frame, index, parameter.ty.mask, argument)))?;
                 }
             }
-            Ok(Self { method, arguments, this: (*frame).This.object(), null: Zval::new() })
+            Ok(Self { method, arguments, this: Object::of(&(*frame).This), null: Zval::new() })
         }
     }
 
@@ -96,18 +96,18 @@ impl<'a> Call<'a> {
     }
 
     /// `$this`.
-    pub fn this(&self) -> &'a ZendObject {
+    pub fn this(&self) -> Object<'a> {
         self.this.expect("the method is not static")
     }
 
     /// The Rust value inside `$this`.
     pub fn state<T: 'static>(&self) -> Result<&'a T> {
-        object::state(self.this())
+        self.this().state()
     }
 
     /// Finishes a native object's constructor.
     pub fn construct<T: 'static>(&self, state: T) -> Result<Zval> {
-        object::set_state(self.this(), state).map(|()| Zval::new())
+        self.this().set_state(state).map(|()| Zval::new())
     }
 }
 
@@ -115,7 +115,7 @@ impl Type {
     #[inline]
     fn accepts(&self, value: &Zval) -> bool {
         self.mask & (1 << value::type_code(value)) != 0
-            || value.object().is_some_and(|object| self.classes.iter().any(|class| class.includes(object)))
+            || Object::of(value).is_some_and(|object| self.classes.iter().any(|class| class.includes(object)))
     }
 }
 

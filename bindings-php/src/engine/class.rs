@@ -4,8 +4,10 @@ use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 use ext_php_rs::ffi;
-use ext_php_rs::types::{ZendObject, Zval};
+use ext_php_rs::types::Zval;
 use ext_php_rs::zend::ClassEntry;
+
+use super::Object;
 
 /// A class, interface or enum.
 pub struct Class {
@@ -111,14 +113,14 @@ impl Class {
 
     /// Whether `object` is of exactly this class.
     #[inline]
-    pub fn is(&self, object: &ZendObject) -> bool {
-        object.ce == self.entry()
+    pub fn is(&self, object: Object<'_>) -> bool {
+        object.class() == self.entry()
     }
 
     /// PHP's `instanceof`.
-    pub fn includes(&self, object: &ZendObject) -> bool {
+    pub fn includes(&self, object: Object<'_>) -> bool {
         // SAFETY: both are registered classes.
-        self.is(object) || unsafe { ffi::instanceof_function_slow(object.ce, self.entry()) }
+        self.is(object) || unsafe { ffi::instanceof_function_slow(object.class(), self.entry()) }
     }
 
     /// The properties that this class declares itself.

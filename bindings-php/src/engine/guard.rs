@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crossqueue::{Error, ErrorKind, Result};
 use ext_php_rs::ffi;
-use ext_php_rs::types::{ZendObject, Zval};
+use ext_php_rs::types::Zval;
 use ext_php_rs::zend::{CatchError, bailout, try_catch};
 
-use super::sys;
+use super::{Object, sys};
 
 thread_local!(static BAILED_OUT: Cell<bool> = const { Cell::new(false) });
 
@@ -58,32 +58,25 @@ pub fn call_function(name: &str, arguments: &[Zval]) -> Result<Zval> {
 }
 
 /// Calls a method that takes no arguments.
-pub fn call_method(object: &ZendObject, name: &str) -> Result<Zval> {
-    let methods = &object.get_class_entry().function_table;
-    // SAFETY: the name is valid for its length.
-    let method = unsafe { ffi::zend_hash_str_find_ptr_lc(methods, name.as_ptr().cast(), name.len()) };
+pub fn call_method(object: Object<'_>, name: &str) -> Result<Zval> {
+    // SAFETY: the class outlives its object, and the name is valid for its length.
+    let method = unsafe {
+        ffi::zend_hash_str_find_ptr_lc(&raw const (*object.class()).function_table, name.as_ptr().cast(), name.len())
+    };
     call(method.cast(), name, Some(object), &[])
 }
 
-fn call(function: *mut ffi::zend_function, name: &str, this: Option<&ZendObject>, arguments: &[Zval]) -> Result<Zval> {
+fn call(function: *mut ffi::zend_function, name: &str, this: Option<Object<'_>>, arguments: &[Zval]) -> Result<Zval> {
     if function.is_null() {
         return Err(Error::configuration(format!("PHP's {name} is needed here; take it out of disable_functions")));
     }
-    let (object, class) = this.map_or((ptr::null(), ptr::null_mut()), |this| (ptr::from_ref(this), this.ce));
+    let (object, class) = this.map_or((ptr::null_mut(), ptr::null_mut()), |this| (this.as_ptr(), this.class()));
     let (count, arguments) = (arguments.len() as u32, arguments.as_ptr().cast_mut());
     let mut answer = Zval::new();
     guard(|| {
         // SAFETY: the function belongs to `class`, and the engine only copies the arguments.
         unsafe {
-            ffi::zend_call_known_function(
-                function,
-                object.cast_mut(),
-                class,
-                &raw mut answer,
-                count,
-                arguments,
-                ptr::null_mut(),
-            );
+            ffi::zend_call_known_function(function, object, class, &raw mut answer, count, arguments, ptr::null_mut());
         }
         Ok(())
     })?;

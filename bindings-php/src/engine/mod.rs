@@ -13,4 +13,4 @@ pub use call::{Call, dispatch};
 pub(crate) use class::method;
 pub use class::{Class, Kind, Literal, Method, Type, Variable};
 pub use guard::{call_function, call_method, guard, run_interrupts};
-pub use object::state;
+pub use object::Object;

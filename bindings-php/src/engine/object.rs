@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::cell::OnceCell;
+use std::marker::PhantomData;
 use std::mem::{self, offset_of};
 use std::ptr;
 use std::sync::LazyLock;
@@ -13,6 +14,7 @@ use ext_php_rs::zend::ClassEntry;
 
 use super::{Class, guard, sys};
 use crate::process::Process;
+use crate::value::type_code;
 
 /// The cycle collector cannot see into the state, so it must hold no PHP value that could lead back to the object.
 #[repr(C)]
@@ -60,20 +62,64 @@ unsafe extern "C" fn uncomparable(_: *mut Zval, _: *mut Zval) -> i32 {
     1
 }
 
-fn native(object: &ZendObject) -> &OnceCell<(Process, Box<dyn Any>)> {
-    assert!(ptr::eq(object.handlers, &*HANDLERS), "the stub lacks @not-serializable");
-    // SAFETY: an object with these handlers is the last field of a `Native`.
-    unsafe { &(*ptr::from_ref(object).byte_sub(offset_of!(Native, object)).cast::<Native>()).state }
-}
+/// A PHP object that lives for `'a`. It is not a `&ZendObject`, which would promise the compiler that the object never
+/// changes, and would reach neither the state before it nor the properties after it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Object<'a>(*mut ZendObject, PhantomData<&'a Zval>);
 
-/// The Rust value inside a native object.
-pub fn state<T: 'static>(object: &ZendObject) -> Result<&T> {
-    let state = native(object).get().and_then(|(_, state)| state.downcast_ref());
-    state.ok_or_else(|| Error::new(ErrorKind::Closed, "the object's constructor did not finish"))
-}
+impl<'a> Object<'a> {
+    /// The object that `value` holds, if it holds one.
+    #[inline]
+    pub fn of(value: &'a Zval) -> Option<Self> {
+        // SAFETY: the type code says which field is set, and `value` keeps the object.
+        (type_code(value) == ffi::IS_OBJECT).then(|| unsafe { Self::from_raw(value.value.obj) })
+    }
 
-pub(super) fn set_state<T: 'static>(object: &ZendObject, state: T) -> Result<()> {
-    native(object).set((Process::current(), Box::new(state))).map_err(|_| constructed_twice())
+    /// # Safety
+    /// The object lives for `'a`.
+    pub unsafe fn from_raw(object: *mut ZendObject) -> Self {
+        Self(object, PhantomData)
+    }
+
+    pub fn as_ptr(self) -> *mut ZendObject {
+        self.0
+    }
+
+    #[inline]
+    pub fn class(self) -> *mut ClassEntry {
+        // SAFETY: the object is alive.
+        unsafe { (*self.0).ce }
+    }
+
+    /// PHP's `spl_object_id`.
+    pub fn id(self) -> u32 {
+        // SAFETY: the object is alive.
+        unsafe { (*self.0).handle }
+    }
+
+    /// The first of its declared properties, if it has any.
+    pub fn first_slot(self) -> *mut Zval {
+        // SAFETY: the object is alive.
+        unsafe { (&raw mut (*self.0).properties_table).cast() }
+    }
+
+    /// The Rust value inside a native object.
+    pub fn state<T: 'static>(self) -> Result<&'a T> {
+        let state = self.native().get().and_then(|(_, state)| state.downcast_ref());
+        state.ok_or_else(|| Error::new(ErrorKind::Closed, "the object's constructor did not finish"))
+    }
+
+    pub(super) fn set_state<T: 'static>(self, state: T) -> Result<()> {
+        self.native().set((Process::current(), Box::new(state))).map_err(|_| constructed_twice())
+    }
+
+    fn native(self) -> &'a OnceCell<(Process, Box<dyn Any>)> {
+        // SAFETY: an object with these handlers is the last field of a `Native`.
+        unsafe {
+            assert!(ptr::eq((*self.0).handlers, &*HANDLERS), "the stub lacks @not-serializable");
+            &(*self.0.byte_sub(offset_of!(Native, object)).cast::<Native>()).state
+        }
+    }
 }
 
 pub(super) fn constructed_twice() -> Error {
@@ -86,14 +132,14 @@ impl Class {
         let mut created = Zval::new();
         // SAFETY: the class is registered.
         guard(|| Ok(unsafe { sys::object_init_ex(&raw mut created, self.entry()) }))?;
-        self.fill(created.object().expect("the class is concrete"), properties);
+        self.fill(Object::of(&created).expect("the class is concrete"), properties);
         Ok(created)
     }
 
     /// A new native object that holds `state`.
     pub fn wrap<T: 'static>(&self, state: T) -> Result<Zval> {
         let created = self.create([])?;
-        set_state(created.object().expect("the class is concrete"), state)?;
+        Object::of(&created).expect("the class is concrete").set_state(state)?;
         Ok(created)
     }
 
@@ -110,7 +156,7 @@ impl Class {
     }
 
     /// Sets the first of the properties that this class declares, to values of their types.
-    pub fn fill(&self, object: &ZendObject, values: impl IntoIterator<Item = Zval>) {
+    pub fn fill(&self, object: Object<'_>, values: impl IntoIterator<Item = Zval>) {
         let first = self.first_slot(object);
         for (index, mut value) in (0..self.properties().len()).zip(values) {
             // The second word of a property holds flags, such as "uninitialized".
@@ -121,22 +167,22 @@ impl Class {
     }
 
     /// The values of the properties that this class declares. One that was never set is `IS_UNDEF`.
-    pub fn slots<'a>(&self, object: &'a ZendObject) -> &'a [Zval] {
+    pub fn slots<'a>(&self, object: Object<'a>) -> &'a [Zval] {
         // SAFETY: the object has a slot for each.
         unsafe { std::slice::from_raw_parts(self.first_slot(object), self.properties().len()) }
     }
 
     /// The same, by name.
-    pub fn fields<'a>(&self, object: &'a ZendObject) -> impl Iterator<Item = (&'static str, &'a Zval)> {
+    pub fn fields<'a>(&self, object: Object<'a>) -> impl Iterator<Item = (&'static str, &'a Zval)> {
         self.properties().iter().map(|property| property.name).zip(self.slots(object))
     }
 
-    fn first_slot(&self, object: &ZendObject) -> *mut Zval {
+    fn first_slot(&self, object: Object<'_>) -> *mut Zval {
         assert!(self.includes(object), "the object is of another class");
         // SAFETY: a class's own properties are the last of its slots, and a subclass keeps them in place.
         unsafe {
             let inherited = (*self.entry()).default_properties_count as usize - self.properties().len();
-            object.properties_table.as_ptr().cast_mut().add(inherited)
+            object.first_slot().add(inherited)
         }
     }
 }

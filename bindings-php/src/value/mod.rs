@@ -10,12 +10,12 @@ use std::mem::ManuallyDrop;
 pub use array::Elements;
 use crossqueue::Result;
 use ext_php_rs::ffi;
-use ext_php_rs::types::{ZendObject, ZendStr, Zval};
+use ext_php_rs::types::{ZendStr, Zval};
 pub use keys::release_keys;
 pub use sink::{Builder, build, list, map, to_php, typed_value};
 pub use source::Loan;
 
-use crate::engine::guard;
+use crate::engine::{Object, guard};
 
 /// A PHP string.
 pub fn string(bytes: impl AsRef<[u8]>) -> Result<Zval> {
@@ -45,8 +45,8 @@ pub fn boolean(flag: bool) -> Zval {
 }
 
 /// One more owner of an object.
-pub fn object(object: &ZendObject) -> Zval {
-    share(&ManuallyDrop::new(raw(ffi::IS_OBJECT_EX, ffi::zend_value { obj: std::ptr::from_ref(object).cast_mut() })))
+pub fn object(object: Object<'_>) -> Zval {
+    share(&ManuallyDrop::new(raw(ffi::IS_OBJECT_EX, ffi::zend_value { obj: object.as_ptr() })))
 }
 
 /// One more owner of a value, as PHP's assignment makes. An unset property gives null.

@@ -10,7 +10,7 @@ use ext_php_rs::types::{ZendHashTable, Zval};
 use super::keys::{KEYS, Keys};
 use super::{boolean, integer, is_counted, raw, share, store, type_code};
 use crate::classes::{BIG_INTEGER, BYTES, DECIMAL, TYPED_VALUE, UUID};
-use crate::engine::{Class, Literal, call_function, guard, sys};
+use crate::engine::{Class, Literal, Object, call_function, guard, sys};
 
 /// A [`Sink`] that makes arrays as `json_decode` does, each allocated once at its full size.
 pub struct Builder<'a> {
@@ -127,7 +127,7 @@ impl Builder<'_> {
 /// A `Crossqueue\TypedValue` of the given class.
 pub fn typed_value(class: &Class, string: Zval) -> Result<Zval> {
     let created = class.create([])?;
-    TYPED_VALUE.fill(created.object().expect("the class is concrete"), [string]);
+    TYPED_VALUE.fill(Object::of(&created).expect("the class is concrete"), [string]);
     Ok(created)
 }
 

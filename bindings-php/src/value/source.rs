@@ -2,13 +2,12 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::ptr;
 
 use crossqueue::value::time::Instant;
 use crossqueue::value::{Key, Limits, ObjectKind, Scalar, Source, Uuid, View};
 use crossqueue::{Error, Result};
 use ext_php_rs::ffi;
-use ext_php_rs::types::{ZendHashTable, ZendObject, Zval};
+use ext_php_rs::types::{ZendHashTable, Zval};
 
 use super::array::{Elements, bytes};
 use super::{map, share, string, type_code};
@@ -16,7 +15,7 @@ use crate::classes::{
     BACKED_ENUM, BIG_INTEGER, BYTES, COLLECTION, DATE_TIME_INTERFACE, DECIMAL, ENUM_CASE, JSON_SERIALIZABLE, MODEL_ID,
     STD_CLASS, TYPED_VALUE, UNIT_ENUM, UUID,
 };
-use crate::engine::{call_function, call_method};
+use crate::engine::{Object, call_function, call_method};
 
 /// Keeps lent values alive and unchanged for one call.
 ///
@@ -26,7 +25,7 @@ use crate::engine::{call_function, call_method};
 pub struct Loan {
     held: RefCell<Vec<Zval>>,
     /// Where in `held` each object's `jsonSerialize` answer is, since the core may look at a value twice.
-    serialized: RefCell<BTreeMap<*const ZendObject, usize>>,
+    serialized: RefCell<BTreeMap<u32, usize>>,
 }
 
 /// A PHP value as a [`Source`].
@@ -51,14 +50,14 @@ impl Loan {
         lent
     }
 
-    fn json_serialize(&self, object: &ZendObject) -> Result<Lent<'_>> {
-        let known = self.serialized.borrow().get(&ptr::from_ref(object)).copied();
+    fn json_serialize(&self, object: Object<'_>) -> Result<Lent<'_>> {
+        let known = self.serialized.borrow().get(&object.id()).copied();
         if let Some(index) = known {
             let answer = share(&self.held.borrow()[index]);
             return Ok(self.hold(answer));
         }
         let answer = self.hold(share(&call_method(object, "jsonSerialize")?));
-        self.serialized.borrow_mut().insert(object, self.held.borrow().len() - 1);
+        self.serialized.borrow_mut().insert(object.id(), self.held.borrow().len() - 1);
         Ok(answer)
     }
 }
@@ -94,9 +93,9 @@ impl<'a> Lent<'a> {
         Entries { elements: Elements::of(array), loan: self.loan }
     }
 
-    fn object(&self) -> Option<&'a ZendObject> {
+    fn object(&self) -> Option<Object<'a>> {
         // SAFETY: the type code says which field is set, and the loan keeps what it points to.
-        (self.type_code == ffi::IS_OBJECT).then(|| unsafe { &*self.value.obj })
+        (self.type_code == ffi::IS_OBJECT).then(|| unsafe { Object::from_raw(self.value.obj) })
     }
 
     #[inline(never)]
@@ -115,7 +114,7 @@ impl<'a> Lent<'a> {
             }
             let answer = self.loan.json_serialize(object)?;
             match answer.object() {
-                Some(itself) if ptr::eq(itself, object) => return self.view_properties(object),
+                Some(itself) if itself == object => return self.view_properties(object),
                 Some(next) => object = next,
                 None => return answer.view(),
             }
@@ -124,7 +123,7 @@ impl<'a> Lent<'a> {
     }
 
     /// Dates and our own classes. They come before `JsonSerializable`, which Carbon also is.
-    fn view_typed(&self, object: &'a ZendObject) -> Result<Option<View<'a, Self>>> {
+    fn view_typed(&self, object: Object<'a>) -> Result<Option<View<'a, Self>>> {
         let raw = || TYPED_VALUE.slots(object)[0].zend_str().map_or(&[][..], |string| string.as_bytes());
         let text = || String::from_utf8_lossy(raw().trim_ascii());
         let described = |kind, description| Ok(Some(View::Object(kind, self.loan.hold(description))));
@@ -145,16 +144,18 @@ impl<'a> Lent<'a> {
         })))
     }
 
-    fn view_plain(&self, object: &'a ZendObject) -> Result<View<'a, Self>> {
+    fn view_plain(&self, object: Object<'a>) -> Result<View<'a, Self>> {
         if STD_CLASS.includes(object) {
             return self.view_properties(object);
         }
         if BACKED_ENUM.includes(object) {
             // SAFETY: a backed case has two readonly properties, its name and its value.
-            return self.loan.lend(unsafe { &*object.properties_table.as_ptr().add(1) }).view();
+            return self.loan.lend(unsafe { &*object.first_slot().add(1) }).view();
         }
+        // SAFETY: the class outlives its object.
+        let class = String::from_utf8_lossy(unsafe { bytes((*object.class()).name) });
         // An anonymous class's name goes on, after a NUL, with the path of its file.
-        let class = object.get_class_entry().name().and_then(|name| name.split('\0').next()).unwrap_or("this class");
+        let class = class.split('\0').next().unwrap_or_default();
         Err(Error::input(match UNIT_ENUM.includes(object) {
             true => format!("the enum {class} has no values; back it with some, or send the case's name"),
             false => format!("an object of {class} cannot be sent; implement JsonSerializable, or send an array"),
@@ -162,7 +163,7 @@ impl<'a> Lent<'a> {
     }
 
     /// An object's public properties, as a map even when there are none.
-    fn view_properties(&self, object: &'a ZendObject) -> Result<View<'a, Self>> {
+    fn view_properties(&self, object: Object<'a>) -> Result<View<'a, Self>> {
         let properties = self.loan.hold(call_function("get_object_vars", &[super::object(object)])?);
         // SAFETY: that function returns an array, which the loan now keeps.
         Ok(View::Map(self.entries(unsafe { &*properties.value.arr })))
@@ -170,7 +171,7 @@ impl<'a> Lent<'a> {
 }
 
 /// Asks the function, since a subclass can override the method.
-fn instant(date: &ZendObject) -> Result<Instant> {
+fn instant(date: Object<'_>) -> Result<Instant> {
     let formatted = call_function("date_format", &[super::object(date), string("U u Z")?])?;
     let mut numbers = formatted.str().unwrap_or_default().split(' ').map(str::parse::<i64>);
     match [numbers.next(), numbers.next(), numbers.next()] {

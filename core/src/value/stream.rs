@@ -176,6 +176,11 @@ impl<K: Sink> Walk<'_, K> {
 
 #[inline]
 fn utf8(bytes: &[u8]) -> Result<&str> {
+    // Most keys and many values are short ASCII, for which the call below costs more than its work.
+    if bytes.len() < 64 && bytes.is_ascii() {
+        // SAFETY: ASCII is UTF-8.
+        return Ok(unsafe { std::str::from_utf8_unchecked(bytes) });
+    }
     simdutf8::basic::from_utf8(bytes)
         .map_err(|_| Error::input("the text is not valid UTF-8; convert it, or send it as bytes"))
 }
