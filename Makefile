@@ -16,7 +16,7 @@ BUILT := $(or $(CARGO_TARGET_DIR),target)/$(PROFILE:dev=debug)
 
 .PHONY: lint-c dist-c install
 .PHONY: demo test test-rust test-java test-python lint lint-rust lint-java lint-python lint-php \
-	lint-js format bench dist toolchains
+	lint-js format bench fuzz dist toolchains
 .NOTPARALLEL:
 
 demo: toolchains
@@ -83,6 +83,10 @@ format: toolchains
 bench: toolchains
 	@$(LAB) install celery5.7
 	@$(LAB) run --brokers redis,rabbitmq4 -- tests/bench/run
+
+SECONDS_EACH := 300
+fuzz: toolchains
+	PATH="$$($(LAB) path cargo-fuzz)/bin:$$PATH" $(PYTHON) tests/fuzz/run.py $(SECONDS_EACH) $(PARSERS)
 
 dist: toolchains dist-c
 	mkdir -p dist

@@ -142,6 +142,7 @@ _RECIPES = (
     Program("go", ("golang-go",)),
     Virtualenv("clang-format", ("clang-format==19.1.7",)),
     Crate("mago", "1.29.0"),
+    Crate("cargo-fuzz", "0.13.2"),
 )
 COMPONENTS = {recipe.name: recipe for recipe in _RECIPES}
 

@@ -25,7 +25,7 @@ pub use self::options::{ConnectionOptions, Urls};
 use self::outbox::{Obstacle, Request};
 use self::part::{Charge, naming};
 pub use self::rabbitmq::ReplyQueue;
-#[cfg(fuzzing)]
+#[doc(hidden)]
 pub use self::rabbitmq::decode_frames;
 pub use self::redis::{Notice, Subscriber};
 use self::runtime::PerProcess;

@@ -14,8 +14,7 @@ pub(super) use consumer::{consume, look};
 pub use replies::ReplyQueue;
 pub(super) use sender::send;
 
-/// Decodes `bytes` as they might arrive, in pieces of `piece` bytes, and gives the messages in them.
-#[cfg(fuzzing)]
+/// For the fuzzer: the messages in `bytes`, when they arrive in pieces of `piece` bytes.
 pub fn decode_frames(bytes: &[u8], piece: usize) -> Vec<crate::message::Message> {
     let (mut decoder, mut unread, mut messages) = (frame::Decoder::default(), bytes::BytesMut::new(), Vec::new());
     for piece in bytes.chunks(piece) {

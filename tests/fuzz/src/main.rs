@@ -1,0 +1,175 @@
+//! Every parser that we wrote, under libFuzzer. `PARSER` chooses one, so that they share a build.
+//! An ordinary build gives it standard input, to replay a finding.
+#![cfg_attr(fuzzing, no_main)]
+#![allow(clippy::unwrap_used)]
+
+use std::sync::LazyLock;
+
+use crossqueue::broker::{Broker, ConnectionOptions};
+use crossqueue::celery::{self, Exception, Handle};
+use crossqueue::laravel::{self, inbox};
+use crossqueue::message::{Message, Step, table};
+use crossqueue::value::json::{self, Dialect, Document};
+use crossqueue::value::{Limits, Value, copy, options, php};
+use crossqueue::{Envelope, Part};
+
+type Parser = fn(&[u8]);
+
+const PARSERS: [(&str, Parser); 8] = [
+    ("json", json),
+    ("php", php),
+    ("table", table),
+    ("frames", frames),
+    ("url", url),
+    ("envelope", envelope),
+    ("inbox", inbox),
+    ("description", description),
+];
+
+static PARSER: LazyLock<Parser> = LazyLock::new(|| {
+    let name = std::env::var("PARSER").expect("PARSER names a parser");
+    PARSERS.iter().find(|(known, _)| *known == name).expect("PARSER names a parser").1
+});
+
+#[cfg(fuzzing)]
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| PARSER(bytes));
+
+#[cfg(not(fuzzing))]
+fn main() {
+    let mut bytes = Vec::new();
+    std::io::Read::read_to_end(&mut std::io::stdin(), &mut bytes).unwrap();
+    PARSER(&bytes);
+}
+
+const LIMITS: Limits = Limits { max_message_bytes: 1 << 20, max_decompressed_bytes: 1 << 20, max_depth: 100 };
+
+fn read(bytes: &[u8], dialect: Dialect) -> crossqueue::Result<Value> {
+    Document::parse(bytes, dialect, LIMITS.max_depth)?.root().to_value()
+}
+
+fn settings(text: &str) -> Value {
+    read(text.as_bytes(), Dialect::Plain).unwrap()
+}
+
+/// Strict JSON is whatever `serde_json` accepts, and means the same to both once we have rewritten it.
+fn json(bytes: &[u8]) {
+    _ = read(bytes, Dialect::Kombu).map(|value| json::to_vec(&&value, Dialect::KombuPlain, &LIMITS));
+    let rewritten = read(bytes, Dialect::Php).and_then(|value| json::to_vec(&&value, Dialect::Plain, &LIMITS));
+    match (rewritten, serde_json::from_slice::<serde_json::Value>(bytes)) {
+        // Python reads -0 as the integer zero, and serde_json as a float.
+        (Ok(_), Ok(_)) if bytes.windows(2).any(|pair| pair == b"-0") => {}
+        (Ok(ours), Ok(theirs)) => assert_eq!(serde_json::from_slice::<serde_json::Value>(&ours).unwrap(), theirs),
+        (Ok(_), Err(theirs)) => assert!(theirs.to_string().contains("out of range"), "{theirs}"),
+        (Err(ours), Ok(_)) => assert!(ours.message().contains("nested too deeply"), "{ours}"),
+        (Err(_), Err(_)) => {}
+    }
+}
+
+fn php(bytes: &[u8]) {
+    let rewrite = |bytes: &[u8]| -> crossqueue::Result<Vec<u8>> {
+        let mut writer = php::Writer::new(usize::MAX / 2);
+        copy(&&php::read(bytes, &LIMITS, &|_| Value::Null)?, &mut writer, LIMITS.max_depth)?;
+        Ok(writer.finish())
+    };
+    if let Ok(once) = rewrite(bytes) {
+        assert_eq!(rewrite(&once).unwrap(), once);
+    }
+}
+
+fn table(bytes: &[u8]) {
+    let rewrite = |bytes: &[u8]| table::encode(table::decode(bytes, LIMITS.max_depth)?.entries(), LIMITS.max_depth);
+    if let Ok(once) = rewrite(bytes) {
+        assert_eq!(rewrite(&once).unwrap(), once);
+    }
+    inspect(&Message::from_wire(Default::default(), bytes.to_vec().into()));
+}
+
+fn inspect(message: &Message) {
+    _ = message.properties().map(|properties| properties.to_value());
+    _ = message.headers(LIMITS.max_depth);
+}
+
+/// How the bytes are split between reads makes no difference.
+fn frames(bytes: &[u8]) {
+    let messages = crossqueue::broker::decode_frames(bytes, usize::MAX);
+    assert_eq!(crossqueue::broker::decode_frames(bytes, 3), messages);
+    messages.iter().for_each(inspect);
+}
+
+/// Building a broker parses its URL, and connects to nothing.
+fn url(bytes: &[u8]) {
+    let Ok(url) = std::str::from_utf8(bytes) else { return };
+    // A TLS URL can name files to read.
+    if !url.contains('?') || !url.contains("s:") {
+        let options = options::from_value::<ConnectionOptions>(Value::map([("broker", url.into())]));
+        _ = options.and_then(|options| Broker::new(&options));
+    }
+}
+
+static CELERY: LazyLock<[celery::Encoder; 2]> = LazyLock::new(|| {
+    ["redis", "rabbitmq"].map(|transport| {
+        let options = format!(r#"{{"transport": "{transport}", "backend": "redis://", "maxMessageBytes": 1000000}}"#);
+        celery::Encoder::from_options(&&settings(&options)).unwrap()
+    })
+});
+
+fn envelope(bytes: &[u8]) {
+    static BESIDE: LazyLock<[Value; 2]> = LazyLock::new(|| {
+        let amqp = r#"{"headers": {"task": "t", "id": "1"}, "properties": {"content_type": "application/json"}}"#;
+        [r#"{"transport": "redis", "maxDecompressedBytes": 1000000}"#, amqp].map(settings)
+    });
+    _ = Handle::from_saved_group(bytes, &LIMITS).map(|handle| handle.to_value());
+    for beside in BESIDE.iter() {
+        _ = Envelope::validate(bytes.into(), &beside);
+        let Ok(envelope) = Envelope::decode(bytes.into(), &beside) else { continue };
+        _ = envelope.summary();
+        _ = Value::build(|sink| envelope.copy_part(Part::Data, sink));
+        if let Envelope::Celery(task) = &envelope {
+            _ = CELERY[0].answer_success(task, &&Value::Int(1));
+            _ = CELERY[1].answer_failure(task, Exception { name: "E", message: "", traceback: None });
+        }
+    }
+}
+
+/// Whatever a producer sends, nothing is unserialized, and the job's next attempt has the same bytes.
+fn inbox(bytes: &[u8]) {
+    static POLICY: LazyLock<inbox::Policy> = LazyLock::new(|| {
+        let rules = r#"{"routes": {"*": "A"}, "allow": ["App\\*"], "queues": {"q": {"route_by": "json:a.0"}}}"#;
+        options::from_value::<inbox::Policy>(settings(rules)).unwrap().with_limits(LIMITS)
+    });
+    let adopt = |body: Vec<u8>| {
+        let original = inbox::Original { message: Message::bare(body), exchange: Vec::new(), routing_key: Vec::new() };
+        POLICY.adopt("q", original)
+    };
+    let job = adopt(bytes.into());
+    assert!(!matches!(job.action(), inbox::Action::Unserialize | inbox::Action::Call(_)));
+    _ = Value::build(|sink| job.copy_payload(sink));
+    _ = Value::build(|sink| job.copy_data(sink));
+    let again = adopt(job.attempted(&POLICY, &inbox::Amendment::default()).unwrap());
+    assert_eq!(again.original().message.body(), job.original().message.body());
+}
+
+/// Whatever the encoders emit passes validation.
+fn description(bytes: &[u8]) {
+    static LARAVEL: LazyLock<[laravel::Encoder; 2]> = LazyLock::new(|| {
+        [r#"{"transport": "redis", "prefix": "p"}"#, r#"{"transport": "rabbitmq"}"#]
+            .map(|options| laravel::Encoder::from_options(&&settings(options)).unwrap())
+    });
+    let Ok(work) = read(bytes, Dialect::Kombu) else { return };
+    let tasks = CELERY.iter().map(|encoder| encoder.encode(&&work).map(|encoded| encoded.plan));
+    for plan in tasks.chain(LARAVEL.iter().map(|encoder| encoder.encode(&&work))).flatten() {
+        for step in &plan.steps {
+            let beside = match step {
+                Step::Publish(_) => {
+                    let described = step.describe().unwrap();
+                    Value::map(["properties", "headers"].map(|key| (key, described.get(key).cloned().into())))
+                }
+                Step::Push(_) | Step::Schedule { .. } => Value::map([("transport", "redis".into())]),
+                _ => continue,
+            };
+            if let Err(error) = Envelope::validate(step.body().into(), &&beside) {
+                panic!("{error}");
+            }
+        }
+    }
+}
