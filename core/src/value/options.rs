@@ -126,6 +126,8 @@ impl<'de> Deserializer<'de> for Reader {
             Value::Null => to.visit_unit(),
             Value::Bool(flag) => to.visit_bool(flag),
             Value::Int(int) => to.visit_i64(int),
+            // Spreadsheets and data frames write 3 as 3.0. A field that takes a float takes an integer too.
+            Value::Float(float) if float.fract() == 0.0 && float.abs() < 1e15 => to.visit_i64(float as i64),
             Value::Float(float) => to.visit_f64(float),
             Value::Text(text) => to.visit_string(text),
             Value::Uuid(uuid) => to.visit_string(uuid.to_string()),
