@@ -14,7 +14,7 @@ use crossqueue::value::json::Node;
 use crossqueue::{Error, ErrorKind, Outcome, Result};
 
 use crate::Status;
-use crate::records::{Records, parse};
+use crate::records::Records;
 use crate::terminal::{Terminal, remark};
 
 enum Event {
@@ -29,7 +29,19 @@ enum Event {
 struct Reading {
     started: usize,
     line: usize,
+    /// The item of that line's list, if it holds one.
+    index: Option<usize>,
     is_stopped: bool,
+}
+
+impl Reading {
+    /// Counts a send that is about to start, unless the reading has been stopped.
+    fn advance(&mut self, line: usize, index: Option<usize>) -> bool {
+        if !self.is_stopped {
+            (self.line, self.index, self.started) = (line, index, self.started + 1);
+        }
+        !self.is_stopped
+    }
 }
 
 #[derive(Default)]
@@ -47,10 +59,11 @@ impl Tally {
 }
 
 /// Hands each description in `file` to `send`, which starts it and says whether the send queue is now full.
+/// As with the core's clients, its completion is not called when it returns an error.
 pub fn run(
     file: &Path,
     terminal: Terminal,
-    send: impl Fn(Node<'_>, Completion<()>) -> bool + Send + 'static,
+    send: impl Fn(Node<'_>, Completion<()>) -> Result<bool> + Send + 'static,
 ) -> Result<Status> {
     let (records, (events, inbox)) = (Records::open(file)?, mpsc::channel());
     let reading = Arc::new(Mutex::new(Reading::default()));
@@ -115,7 +128,8 @@ fn stop_on_interrupt(reading: Arc<Mutex<Reading>>, events: Sender<Event>) -> Res
         if std::mem::replace(&mut reading.is_stopped, true) {
             process::exit(INTERRUPTED);
         }
-        let why = format!("interrupted; nothing after line {} was sent", reading.line);
+        let item = reading.index.map(|index| format!("item [{index}] of the list at ")).unwrap_or_default();
+        let why = format!("interrupted; nothing after {item}line {} was sent", reading.line);
         _ = events.send(Event::Stopped(Some(Error::new(ErrorKind::Closed, why))));
     };
     ctrlc::set_handler(handler).map_err(|error| Error::new(ErrorKind::Internal, error.to_string()))
@@ -127,11 +141,11 @@ struct Reader<F> {
     send: F,
 }
 
-impl<F: Fn(Node<'_>, Completion<()>) -> bool> Reader<F> {
+impl<F: Fn(Node<'_>, Completion<()>) -> Result<bool>> Reader<F> {
     fn send_all(&self, records: Records) -> Result<()> {
         for record in records {
             let record = record?;
-            let document = parse(record.text);
+            let (line, document) = (record.line, record.parse());
             let descriptions = match &document {
                 Ok(document) => {
                     let root = document.root();
@@ -140,31 +154,31 @@ impl<F: Fn(Node<'_>, Completion<()>) -> bool> Reader<F> {
                 }
                 Err(error) => vec![Err(error.clone())],
             };
-            {
-                let mut reading = lock(&self.reading);
-                if reading.is_stopped {
-                    return Ok(());
-                }
-                (reading.line, reading.started) = (record.line, reading.started + descriptions.len());
-            }
             let is_list = descriptions.len() > 1;
             for (index, description) in descriptions.into_iter().enumerate() {
-                self.send_one(record.line, is_list.then_some(index), description);
+                let index = is_list.then_some(index);
+                if !lock(&self.reading).advance(line, index) {
+                    return Ok(());
+                }
+                self.send_one(line, index, description);
             }
         }
         Ok(())
     }
 
     fn send_one(&self, line: usize, index: Option<usize>, description: Result<Node<'_>>) {
-        let (events, ended) = (self.events.clone(), Arc::new(OnceLock::new()));
-        let room = ended.clone();
-        let done = Completion::new(move |result: Result<()>| {
-            _ = events.send(Event::Ended(line, result.map_err(|error| index.into_iter().fold(error, Error::at_index))));
-            _ = ended.set(());
+        let ended = move |result: Result<()>| {
+            Event::Ended(line, result.map_err(|error| index.into_iter().fold(error, Error::at_index)))
+        };
+        let (events, is_done) = (self.events.clone(), Arc::new(OnceLock::new()));
+        let room = is_done.clone();
+        let done = Completion::new(move |result| {
+            _ = events.send(ended(result));
+            _ = is_done.set(());
         });
-        match description {
-            Ok(description) => _ = (self.send)(description, done).then(|| room.wait()),
-            Err(error) => done.complete(Err(error)),
+        match done.unless_refused(description).and_then(|(description, done)| (self.send)(description, done)) {
+            Ok(is_full) => _ = is_full.then(|| room.wait()),
+            Err(error) => _ = self.events.send(ended(Err(error))),
         }
     }
 }

@@ -38,7 +38,7 @@ fn messages(text: Vec<u8>) -> Result<Vec<Copied>> {
 
 /// Reads a string as `redis-cli` shows it on a terminal: `1) "{\"name\":\"caf\xc3\xa9\"}"`, with or without the number.
 fn unquote_redis_cli(line: &[u8]) -> Option<Vec<u8>> {
-    let start = line.iter().position(|byte| !matches!(byte, b'0'..=b'9' | b')' | b' '))?;
+    let start = line.iter().position(|byte| !matches!(byte, b'0'..=b'9' | b')' | b' ' | b'\t'))?;
     let mut quoted = line[start..].strip_prefix(b"\"")?.strip_suffix(b"\"")?.iter().copied();
     let mut bytes = Vec::new();
     while let Some(byte) = quoted.next() {

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
+use std::iter;
 use std::path::Path;
 
 use crossqueue::value::Limits;
@@ -24,10 +25,27 @@ pub struct Record {
 }
 
 impl Record {
-    fn trimmed(mut self) -> Self {
-        // Lines that were cut out of a JSON list end with a comma.
-        let text = self.text.trim_ascii();
-        self.text = text.strip_suffix(b",").filter(|text| text.ends_with(b"}")).unwrap_or(text).into();
+    /// Parses the record. An error gives its place in the file, where the parser knows only its place in the record.
+    pub fn parse(self) -> Result<Document> {
+        let more_lines = self.text.iter().filter(|byte| **byte == b'\n').count();
+        parse(self.text).map_err(|error| {
+            let moved = error.message().split_once(" at line ").and_then(|(what, place)| {
+                let (line, column) = place.split_once(',')?;
+                Some(format!("{what} at line {},{column}", self.line + line.parse::<usize>().ok()? - 1))
+            });
+            let extent = (more_lines > 0).then(|| format!("; this costs all up to line {}", self.line + more_lines));
+            Error::input(moved.unwrap_or_else(|| error.message().into()) + &extent.unwrap_or_default())
+        })
+    }
+
+    /// Lines that were cut out of a JSON list end with a comma.
+    fn without_comma(mut self) -> Self {
+        self.text.truncate(self.text.len() - usize::from(self.text.ends_with(b"},")));
+        self
+    }
+
+    fn followed_by(mut self, (next, lines_on): (Self, usize)) -> Self {
+        self.text.extend(iter::repeat_n(b'\n', lines_on).chain(next.text));
         self
     }
 
@@ -62,7 +80,7 @@ impl Records {
         Ok(Self { name, input: Box::new(BufReader::with_capacity(1 << 16, text)), lines_read: 0, ahead, ready })
     }
 
-    /// The next line that is not blank.
+    /// The next line that is not blank, a comment, or the fence of a Markdown block. No line of JSON looks like those.
     fn line(&mut self) -> io::Result<Option<Record>> {
         while self.ahead.is_empty() {
             let mut read = Vec::new();
@@ -73,7 +91,8 @@ impl Records {
             let read = read.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&read).trim_ascii_end();
             for text in read.split(|byte| *byte == b'\r') {
                 self.lines_read += 1;
-                if !text.trim_ascii().is_empty() {
+                let start = text.trim_ascii_start();
+                if !start.is_empty() && !["#", "//", "```"].iter().any(|mark| start.starts_with(mark.as_bytes())) {
                     self.ahead.push_back(Record { line: self.lines_read, text: text.into() });
                 }
             }
@@ -106,11 +125,9 @@ impl Records {
         if nesting.depth > 0 && lines.iter().all(|line| line.starts_with(b'{') && !line.text.ends_with(b"},")) {
             self.ready.extend(lines);
         } else {
-            let line = lines[0].line;
-            self.ready.push_back(Record {
-                line,
-                text: lines.into_iter().map(|line| line.text).collect::<Vec<_>>().join(&b'\n'),
-            });
+            let gaps: Vec<_> = lines.windows(2).map(|pair| pair[1].line - pair[0].line).collect();
+            let first = lines.remove(0);
+            self.ready.push_back(lines.into_iter().zip(gaps).fold(first, Record::followed_by));
         }
         Ok(())
     }
@@ -125,7 +142,7 @@ impl Iterator for Records {
         {
             return Some(Err(unreadable(&self.name, &error)));
         }
-        self.ready.pop_front().map(Record::trimmed).map(Ok)
+        self.ready.pop_front().map(Record::without_comma).map(Ok)
     }
 }
 

@@ -47,14 +47,10 @@ impl Defaults {
     fn before(
         self,
         send: impl Fn(&Value, Completion<()>) -> Result<bool>,
-    ) -> impl Fn(Node<'_>, Completion<()>) -> bool {
-        move |description, done| match self.apply(description) {
-            // A send that is refused tells its completion too.
-            Ok(description) => send(&description, done).unwrap_or(false),
-            Err(error) => {
-                done.complete(Err(error));
-                false
-            }
+    ) -> impl Fn(Node<'_>, Completion<()>) -> Result<bool> {
+        move |description, done| {
+            let (description, done) = done.unless_refused(self.apply(description))?;
+            send(&description, done)
         }
     }
 }

@@ -156,6 +156,9 @@ impl Shared {
                 None => {}
             }
         }
+        if named.is_empty() {
+            report.notes.push("RabbitMQ cannot list its queues; name any that is missing here".into());
+        }
         Ok(())
     }
 
