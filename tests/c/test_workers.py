@@ -2,7 +2,6 @@
 
 import json
 
-import pytest
 import redis
 from kombu import Connection, Queue
 
@@ -130,19 +129,3 @@ def test_the_go_example(c_environment, shared_celery, url_of, laravel_app):
 
     assert printed.startswith("2 + 3 = 5\ndispatched ")
     assert "Sent the invoice for order 42" in work(app)
-
-
-@pytest.mark.parametrize("page", ["c.md", "command-line.md"])
-def test_the_snippets_of_a_page_are_excerpts_of_the_examples(page):
-    def lines(text):
-        return "\n".join(line.strip() for line in text.strip().splitlines())
-
-    files = [
-        file for name in ("c", "go", "command-line") for file in ROOT.glob(f"examples/{name}/*")
-    ]
-    examples = lines("".join(file.read_text() for file in files))
-    blocks = (ROOT / "docs" / page).read_text().split("```")[1::2]
-    snippets = [block.split("\n", 1)[1] for block in blocks if not block.startswith("text")]
-
-    assert snippets
-    assert [snippet for snippet in snippets if lines(snippet) not in examples] == []

@@ -1,5 +1,8 @@
 """`peek` and `doctor`, on queues that the frameworks' own clients filled."""
 
+import socket
+from urllib.parse import urlsplit
+
 import redis
 from celery import Celery
 from kombu import Connection, Queue
@@ -129,3 +132,25 @@ def test_doctor_on_rabbitmq(crossqueue, shared_celery, url_of, name):
     assert (rows[worker.queue], rows[name]) == ((0, 1), (2, 0))
     assert f"{name}-typo" not in rows
     assert f"this virtual host has no queue {name}-typo" in report["notes"]
+
+
+def test_a_named_queue_is_found_on_any_node_of_a_cluster(crossqueue, private_broker):
+    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
+        buses = [a.getsockname()[1], b.getsockname()[1]]
+    urls = [private_broker("redis", "cluster-enabled yes", f"cluster-port {p}").url for p in buses]
+    nodes = [redis.Redis.from_url(url) for url in urls]
+    nodes[0].execute_command("CLUSTER", "ADDSLOTSRANGE", 0, 8191)
+    nodes[1].execute_command("CLUSTER", "ADDSLOTSRANGE", 8192, 16383)
+    nodes[0].execute_command("CLUSTER", "MEET", "127.0.0.1", urlsplit(urls[1]).port, buses[1])
+    for node in nodes:
+        wait_until(lambda n=node: n.cluster("INFO")["cluster_state"] == "ok", "the cluster")
+    app = ["--broker", urls[0], "--prefix", "shop:"]
+
+    # These two tags hash to different halves.
+    for queue in ("{a}", "{b}"):
+        sent = crossqueue("laravel", "send", r"App\A", "--queue", queue, *app).out.strip()
+        assert [job["id"] for job in crossqueue("peek", queue, *app, "--json").values] == [sent]
+    [report] = crossqueue("doctor", "{a}", "{b}", "untagged", *app, "--json").values
+
+    assert [(row["name"], row["ready"]) for row in report["queues"]] == [("{a}", 1), ("{b}", 1)]
+    assert "cluster" in report["notes"][0]
