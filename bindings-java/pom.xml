@@ -22,6 +22,8 @@
   <modules>
     <module>crossqueue</module>
     <module>crossqueue-servicebus</module>
+    <module>crossqueue-spring-boot-starter</module>
+    <module>crossqueue-spring-boot-starter/tests</module>
   </modules>
 
   <properties>
@@ -31,6 +33,8 @@
     <repository.root>${project.basedir}/../..</repository.root>
     <cargo.skip>false</cargo.skip>
     <jackson.version>2.22.4</jackson.version>
+    <boot3.version>3.5.16</boot3.version>
+    <boot4.version>4.2.0</boot4.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-sources/.*</errorprone.flags>
   </properties>
 

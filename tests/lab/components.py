@@ -63,12 +63,20 @@ class Virtualenv(Recipe):
 
 
 @dataclass(frozen=True)
-class AzureSdk(Virtualenv):
-    """Azure's Python SDK as a folder for PYTHONPATH, and a store for Java. Both trust the lab."""
+class Overlay(Virtualenv):
+    """More packages for a Celery's virtualenv, as a folder for PYTHONPATH."""
 
     def build(self, folder: Path) -> None:
         pip = install("celery5.7") / "bin/pip"
         capture([pip, "install", "--no-deps", "--target", folder, *self.pins])
+
+
+@dataclass(frozen=True)
+class AzureSdk(Overlay):
+    """Azure's Python SDK as a folder for PYTHONPATH, and a store for Java. Both trust the lab."""
+
+    def build(self, folder: Path) -> None:
+        super().build(folder)
         authority = install("certificates") / "ca.pem"
         shutil.copy(authority, folder / "certifi/cacert.pem")
         store = ["-keystore", f"{folder}/trusted.jks", "-storetype", "JKS", "-storepass", "unused"]
@@ -135,6 +143,7 @@ _RECIPES = (
         "bookworm",
         ("php-laravel-lumen-framework", "php-illuminate-redis", "php-predis", "php-amqplib"),
     ),
+    Overlay.pinned("opentelemetry"),
     AzureSdk.pinned("servicebus"),
     Npm("rhea", ("rhea@3.0.5", "debug@4.4.3", "ms@2.1.3")),
     Npm("biome", ("@biomejs/biome@2.6.12",)),

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class TaskMethod implements InvocationHandler {
     private final Task bare;
     private final List<BiFunction<Task, @Nullable Object, Task>> parameters = new ArrayList<>();
-    private final Function<Task, @Nullable Object> call;
+    private final Function<Task, ?> call;
 
     TaskMethod(Celery celery, Method method, Duration resultTimeout) {
         CeleryTask mark = method.getAnnotation(CeleryTask.class);
@@ -75,7 +75,7 @@ final class TaskMethod implements InvocationHandler {
                         .toArray());
     }
 
-    private static Function<Task, @Nullable Object> call(Celery celery, Method method, Duration timeout) {
+    private static Function<Task, ?> call(Celery celery, Method method, Duration timeout) {
         Class<?> returned = method.getReturnType();
         Type generic = method.getGenericReturnType();
         if (returned == Task.class || returned == Work.class) {
@@ -88,9 +88,7 @@ final class TaskMethod implements InvocationHandler {
             Type value =
                     generic instanceof ParameterizedType future ? future.getActualTypeArguments()[0] : Object.class;
             Type wanted = value instanceof WildcardType wildcard ? wildcard.getUpperBounds()[0] : value;
-            return wanted == AsyncResult.class
-                    ? celery::sendAsync
-                    : task -> resultOf(celery.sendAsync(task), wanted, timeout);
+            return futureCall(celery, wanted, timeout);
         }
         if (Future.class.isAssignableFrom(returned)) {
             throw unfit(method, "returns a kind of future that cannot be made; return a CompletableFuture");
@@ -98,14 +96,26 @@ final class TaskMethod implements InvocationHandler {
         return task -> celery.send(task).getAs(generic, timeout);
     }
 
+    private static Function<Task, CompletableFuture<?>> futureCall(Celery celery, Type wanted, Duration timeout) {
+        if (wanted == AsyncResult.class) {
+            return celery::sendAsync;
+        }
+        return task -> resultOf(celery.sendAsync(task), wanted, timeout);
+    }
+
     /** Unlike a plain composition, cancelling it ends the wait. */
-    private static CompletableFuture<@Nullable Object> resultOf(
-            CompletableFuture<AsyncResult> sent, Type type, Duration timeout) {
-        CompletableFuture<CompletableFuture<@Nullable Object>> wait =
-                sent.thenApply(result -> result.getAsync(type, timeout));
-        CompletableFuture<@Nullable Object> result = wait.thenCompose(started -> started);
-        Futures.ignore(result.whenComplete(
-                (value, failure) -> Futures.ignore(wait.thenAccept(started -> started.cancel(false)))));
+    private static CompletableFuture<?> resultOf(CompletableFuture<AsyncResult> sent, Type type, Duration timeout) {
+        CompletableFuture<@Nullable Object> result = sent.newIncompleteFuture();
+        Futures.ignore(sent.whenComplete((stored, notStored) -> {
+            if (notStored != null) {
+                result.completeExceptionally(notStored);
+                return;
+            }
+            CompletableFuture<@Nullable Object> wait = stored.getAsync(type, timeout);
+            Futures.ignore(wait.handle((value, failure) ->
+                    failure == null ? result.complete(value) : result.completeExceptionally(failure)));
+            Futures.ignore(result.whenComplete((value, failure) -> wait.cancel(false)));
+        }));
         return result;
     }
 

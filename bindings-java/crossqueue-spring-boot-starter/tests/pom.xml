@@ -1,0 +1,150 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- The starter's one jar meets the same tests, in src/, under each Boot's own choice of libraries. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.github.crossqueue</groupId>
+    <artifactId>crossqueue-parent</artifactId>
+    <version>0.1.0</version>
+    <relativePath>../..</relativePath>
+  </parent>
+
+  <artifactId>crossqueue-spring-boot-tests</artifactId>
+  <packaging>pom</packaging>
+
+  <modules>
+    <module>boot3</module>
+    <module>boot4</module>
+  </modules>
+
+  <properties>
+    <boot.version>${boot3.version}</boot.version>
+    <!-- Seen from boot3 and boot4. -->
+    <repository.root>${project.basedir}/../../../..</repository.root>
+    <maven.compiler.parameters>true</maven.compiler.parameters>
+    <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+  </properties>
+
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>org.junit</groupId>
+        <artifactId>junit-bom</artifactId>
+        <version>5.14.4</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>org.springframework.boot</groupId>
+        <artifactId>spring-boot-dependencies</artifactId>
+        <version>${boot.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.github.crossqueue</groupId>
+      <artifactId>crossqueue-spring-boot-starter</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.github.crossqueue</groupId>
+      <artifactId>crossqueue-servicebus</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-actuator</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-jdbc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-json</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-tracing-bridge-otel</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <!-- src/com is a link to the example, which is thus formatted, linted and run with the tests. -->
+    <testSourceDirectory>../src</testSourceDirectory>
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <artifactId>maven-surefire-plugin</artifactId>
+          <configuration>
+            <forkedProcessTimeoutInSeconds>900</forkedProcessTimeoutInSeconds>
+          </configuration>
+          <executions>
+            <execution>
+              <id>default-test</id>
+              <configuration>
+                <excludes>
+                  <exclude>BareTest</exclude>
+                  <exclude>ServiceBusTest</exclude>
+                </excludes>
+                <classpathDependencyExcludes>io.github.crossqueue:crossqueue-servicebus,com.azure:*</classpathDependencyExcludes>
+              </configuration>
+            </execution>
+            <execution>
+              <id>without-optional-libraries</id>
+              <goals>
+                <goal>test</goal>
+              </goals>
+              <configuration>
+                <includes>
+                  <include>BareTest</include>
+                </includes>
+                <classpathDependencyExcludes>
+                  <exclude>io.github.crossqueue:crossqueue-servicebus</exclude>
+                  <exclude>com.azure:*</exclude>
+                  <exclude>*jackson*:*</exclude>
+                  <exclude>io.opentelemetry*:*</exclude>
+                  <exclude>io.micrometer:micrometer-core</exclude>
+                  <exclude>io.micrometer:micrometer-tracing*</exclude>
+                  <exclude>org.springframework:spring-tx</exclude>
+                  <exclude>org.springframework:spring-jdbc</exclude>
+                  <exclude>org.springframework.boot:*actuator*</exclude>
+                  <exclude>org.springframework.boot:*health</exclude>
+                  <exclude>org.springframework.boot:*micrometer*</exclude>
+                  <exclude>org.springframework.boot:*opentelemetry</exclude>
+                </classpathDependencyExcludes>
+              </configuration>
+            </execution>
+            <execution>
+              <id>service-bus</id>
+              <goals>
+                <goal>test</goal>
+              </goals>
+              <configuration>
+                <includes>
+                  <include>ServiceBusTest</include>
+                </includes>
+                <!-- Starts the JVM beside the stand-in, in a network namespace that has only loopback. -->
+                <jvm>${repository.root}/tests/servicebus/bin/java</jvm>
+                <environmentVariables>
+                  <REAL_JAVA>${java.home}/bin/java</REAL_JAVA>
+                </environmentVariables>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+      </plugins>
+    </pluginManagement>
+  </build>
+</project>

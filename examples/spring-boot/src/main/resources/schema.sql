@@ -1,0 +1,1 @@
+create table orders (id bigint primary key, total integer not null);
