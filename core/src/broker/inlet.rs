@@ -4,10 +4,12 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::time::{Instant, sleep_until};
 
 use super::runtime::{self, lock};
+use super::socket::Backoff;
 use super::{Broker, Completion, closed, rabbitmq, redis};
 use crate::message::{Declaration, End, Message, Plan, Transport};
 use crate::{Error, ErrorKind, Result};
@@ -148,6 +150,7 @@ pub(super) struct Stock(Arc<Mutex<VecDeque<Received>>>);
 
 impl Stock {
     pub fn add(&self, received: Received) {
+        runtime::tripwire("consumer");
         lock(&self.0).push_back(received);
     }
 
@@ -166,14 +169,17 @@ impl Intake {
         let stock = Stock::default();
         let prefetched = (prefetch > 0).then(|| stock.clone());
         runtime::spawn(async move {
-            let mut desk = Desk { requests, prefetch, waiters: VecDeque::new(), stock, closer: None };
-            match origin {
-                Origin::Queue { name, declarations } => {
-                    rabbitmq::consume(&broker, &name, &declarations, &mut desk).await
+            let mut desk = Desk { requests, prefetch, waiters: VecDeque::new(), stock, closer: None, serial: 0 };
+            let mut backoff = Backoff::default();
+            while let Err(error) = runtime::unless_panicking(desk.serve(&broker, &origin).map(Ok)).await {
+                log::error!("cannot consume: {error}");
+                // The broker delivers again whatever was held.
+                desk.stock.take_all();
+                desk.fail_all(&error);
+                if desk.is_closing() {
+                    break;
                 }
-                Origin::Lists { lists, lease, reject_to } => {
-                    redis::consume(&broker, &lists, lease, reject_to, &mut desk).await
-                }
+                sleep_until(backoff.next_attempt()).await;
             }
             desk.requests.close();
             while let Some(request) = desk.requests.recv().await {
@@ -210,9 +216,20 @@ pub(super) struct Desk {
     pub waiters: VecDeque<Waiter>,
     pub stock: Stock,
     closer: Option<Completion<()>>,
+    /// Numbers RabbitMQ's connections, or Redis's deliveries. It outlasts a panic, so that no receipt is ever reused.
+    pub serial: u64,
 }
 
 impl Desk {
+    async fn serve(&mut self, broker: &Broker, origin: &Origin) {
+        match origin {
+            Origin::Queue { name, declarations } => rabbitmq::consume(broker, name, declarations, self).await,
+            Origin::Lists { lists, lease, reject_to } => {
+                redis::consume(broker, lists, *lease, reject_to.clone(), self).await
+            }
+        }
+    }
+
     pub fn is_closing(&self) -> bool {
         self.closer.is_some()
     }

@@ -2,19 +2,16 @@
 
 use std::collections::VecDeque;
 use std::future::Future;
-use std::panic::AssertUnwindSafe;
 use std::pin::{Pin, pin};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use futures_util::FutureExt;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, Sleep, sleep_until};
 
-use super::completion::abandoned;
 use super::options::Settings;
 use super::part::{Charge, Part, Work, naming};
-use super::runtime::lock;
+use super::runtime::{lock, unless_panicking};
 use super::socket::{Backoff, is_lasting};
 use super::{Completion, closed, rabbitmq, redis};
 use crate::message::{Plan, Transport};
@@ -75,8 +72,7 @@ pub(super) async fn serve(settings: Arc<Settings>, requests: UnboundedReceiver<R
             outbox.changed().await;
             continue;
         }
-        let connected = AssertUnwindSafe(outbox.connect_and_send()).catch_unwind().await;
-        let Err(error) = connected.unwrap_or_else(|_| Err(abandoned())) else { continue };
+        let Err(error) = unless_panicking(outbox.connect_and_send()).await else { continue };
         log::warn!("{error}");
         if is_lasting(&error) {
             outbox.waiting.drain(..).for_each(|mut part| part.fail(error.clone()));

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use tokio::time::Instant;
 
 use super::Completion;
-use super::runtime::lock;
+use super::runtime::{lock, tripwire};
 use crate::message::{Declaration, Plan, Step};
 use crate::{Error, ErrorKind, Outcome};
 
@@ -150,6 +150,7 @@ impl Part {
 
     /// Only the first call counts. The last part to settle reports for the whole send.
     pub fn settle(&mut self, result: Result<Vec<redis::Value>, Error>) {
+        tripwire("sender");
         if std::mem::replace(&mut self.settled, true) {
             return;
         }

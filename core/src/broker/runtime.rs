@@ -3,17 +3,18 @@
 use std::future::Future;
 use std::marker::PhantomData;
 use std::panic::AssertUnwindSafe;
-use std::sync::atomic::{AtomicPtr, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
-use std::{process, ptr};
+use std::{env, process, ptr};
 
 use futures_util::FutureExt;
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::oneshot;
 
 use super::Completion;
+use super::completion::abandoned;
 use crate::{Error, ErrorKind, Result};
 
 /// No lock guards this, since a fork could copy one that is held. What it points to is never freed.
@@ -112,7 +113,24 @@ pub fn spawn(task: impl Future<Output = ()> + Send + 'static) {
 
 /// Runs `task` on the I/O thread and reports its result to `done`.
 pub fn complete<T: Send + 'static>(done: Completion<T>, task: impl Future<Output = Result<T>> + Send + 'static) {
-    spawn(async { done.complete(task.await) });
+    spawn(async {
+        tripwire("operation");
+        done.complete(task.await);
+    });
+}
+
+/// Makes an error of a panic in `task`, so that the loop around it can fail its callers and begin again.
+pub(super) async fn unless_panicking<T>(task: impl Future<Output = Result<T>>) -> Result<T> {
+    AssertUnwindSafe(task).catch_unwind().await.unwrap_or_else(|_| Err(abandoned()))
+}
+
+/// For the tests: a debug build panics here, once, if `CROSSQUEUE_PANIC_IN` names this `task`.
+pub(super) fn tripwire(task: &str) {
+    static NAMED: LazyLock<Option<String>> = LazyLock::new(|| env::var("CROSSQUEUE_PANIC_IN").ok());
+    static SPRUNG: AtomicBool = AtomicBool::new(false);
+    if cfg!(debug_assertions) && NAMED.as_deref() == Some(task) {
+        assert!(SPRUNG.swap(true, Ordering::Relaxed), "forced by a test");
+    }
 }
 
 /// Stops this process's I/O thread and waits for it, for a host that unloads the library.

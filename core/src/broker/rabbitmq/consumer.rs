@@ -20,7 +20,7 @@ pub(super) const LOST: &str = "the connection that brought it was lost";
 
 /// Serves `desk` until it is closed. It connects only when somebody asks for something.
 pub(in crate::broker) async fn consume(broker: &Broker, queue: &str, declarations: &[Declaration], desk: &mut Desk) {
-    let mut consumer = Consumer { broker, queue, desk, errands: VecDeque::new(), outage: None, connections: 0 };
+    let mut consumer = Consumer { broker, queue, desk, errands: VecDeque::new(), outage: None };
     let mut backoff = Backoff::default();
     while !consumer.desk.is_closing() {
         if !consumer.has_work() {
@@ -83,7 +83,6 @@ pub(super) struct Consumer<'a> {
     /// Counts and purges that have not been asked for yet, with their deadlines.
     pub errands: VecDeque<(Instant, Errand)>,
     outage: Option<Error>,
-    pub connections: u64,
 }
 
 impl Consumer<'_> {
@@ -121,7 +120,7 @@ impl Consumer<'_> {
     }
 
     async fn online(&mut self, connection: Connection) -> Result<()> {
-        (self.outage, self.connections) = (None, self.connections + 1);
+        (self.outage, self.desk.serial) = (None, self.desk.serial + 1);
         session::serve(self, connection).await
     }
 }

@@ -79,7 +79,7 @@ impl<F: FnMut(Message)> Reader<F> {
         let read_for_ever = async {
             let mut backoff = Backoff::default();
             loop {
-                let Err(error) = self.read().await;
+                let Err(error) = runtime::unless_panicking(self.read()).await;
                 log::warn!("cannot read replies: {error}");
                 self.connection = None;
                 sleep_until(backoff.next_attempt()).await;
@@ -104,6 +104,7 @@ impl<F: FnMut(Message)> Reader<F> {
             while let Some(event) = next {
                 match event {
                     Event::Content(Content { tag, message, .. }) => {
+                        runtime::tripwire("replies");
                         last_tag = tag;
                         (self.listener)(message);
                     }

@@ -154,7 +154,7 @@ impl Session<'_, '_> {
 
     fn accept(&mut self, errand: Errand) {
         match errand {
-            Errand::Settle(receipt, _, done) if receipt.connection != self.consumer.connections => {
+            Errand::Settle(receipt, _, done) if receipt.connection != self.consumer.desk.serial => {
                 done.complete(stale(LOST))
             }
             Errand::Settle(receipt, verdict, done) => self.settle(receipt, verdict, done),
@@ -185,7 +185,7 @@ impl Session<'_, '_> {
                 self.unflushed.drain(..flushed).for_each(|(_, done)| done.complete(Ok(())));
             }
             Event::Content(content) => {
-                self.consumer.desk.stock.add(received(content, self.consumer.connections));
+                self.consumer.desk.stock.add(received(content, self.consumer.desk.serial));
                 if self.call.take_if(|(_, call)| matches!(call, Call::Get)).is_some() {
                     self.consumer.desk.set_empty(false);
                     self.busy_at = Instant::now();

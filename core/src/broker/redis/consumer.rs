@@ -36,7 +36,6 @@ pub(in crate::broker) async fn consume(
         reject_to,
         desk,
         id: Context::new(None).id(),
-        sequence: 0,
         held: BTreeMap::new(),
         taking: None,
         may_have_more: false,
@@ -63,7 +62,6 @@ struct Consumer<'a> {
     reject_to: Option<String>,
     desk: &'a mut Desk,
     id: String,
-    sequence: u64,
     /// By tag, which is the order of arrival.
     held: BTreeMap<u64, Held>,
     /// The prefix of the tokens that are being reserved, and the reply.
@@ -141,8 +139,8 @@ impl Consumer<'_> {
         if std::mem::take(&mut self.may_have_more) || self.desk.needs_fetch() {
             self.desk.set_empty(false);
             self.desk.begin_fetch();
-            self.sequence += 1;
-            let prefix = format!("{}:{:08x}", self.id, self.sequence);
+            self.desk.serial += 1;
+            let prefix = format!("{}:{:08x}", self.id, self.desk.serial);
             let reply = self.query(vec![scripts::take(self.lists, &prefix, room, self.lease)]);
             self.taking = Some((prefix, reply));
         } else {
@@ -170,14 +168,14 @@ impl Consumer<'_> {
         };
         let Some(list) = number.checked_sub(1) else { return self.desk.fetched_nothing() };
         for (place, (earlier, body)) in messages.into_iter().enumerate() {
-            self.sequence += 1;
-            self.held.insert(self.sequence, Held { list, token: scripts::token(&prefix, place) });
+            self.desk.serial += 1;
+            self.held.insert(self.desk.serial, Held { list, token: scripts::token(&prefix, place) });
             self.desk.stock.add(Received {
                 message: Message::bare(body),
                 exchange: Vec::new(),
                 routing_key: self.lists[list].list().into(),
                 count: earlier.saturating_add(1),
-                receipt: Receipt { connection: 0, tag: self.sequence },
+                receipt: Receipt { connection: 0, tag: self.desk.serial },
             });
         }
     }

@@ -74,7 +74,7 @@ impl<F: FnMut(Notice<'_>)> Listening<F> {
                 self.apply(change);
             }
             let error = match self.meanwhile(Connection::open(settings)).await? {
-                Ok(connection) => self.listen(connection, settings).await.err()?,
+                Ok(connection) => runtime::unless_panicking(self.listen(connection, settings)).await.err()?,
                 Err(error) => error,
             };
             log::warn!("cannot listen for results: {error}");
@@ -135,6 +135,7 @@ impl<F: FnMut(Notice<'_>)> Listening<F> {
     }
 
     fn report(&mut self, connection: &Connection, reply: Value) -> Result<()> {
+        runtime::tripwire("subscriber");
         let fields = match reply {
             Value::Array(fields) => fields,
             // A user who may not ping has shown the connection to be alive all the same.

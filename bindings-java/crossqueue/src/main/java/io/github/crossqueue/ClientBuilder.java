@@ -82,6 +82,11 @@ public abstract sealed class ClientBuilder<B extends ClientBuilder<B>>
         return option("masterName", name);
     }
 
+    /** The password of the Sentinels themselves. The one in the URL is the master's. */
+    public final B sentinelPassword(String password) {
+        return option("sentinelPassword", password);
+    }
+
     /** How many Redis replicas must have a message before it counts as stored. */
     public final B waitReplicas(int replicas) {
         return option("waitReplicas", replicas);
