@@ -15,6 +15,14 @@ def test_values(case, run_case):
     run_case(case)
 
 
+def test_limits(case, run_case):
+    run_case(case)
+
+
+def test_serialized(case, run_case):
+    run_case(case)
+
+
 def test_vectors(case, run_case):
     run_case(case)
 

@@ -1,5 +1,7 @@
 //! Tasks, workflows and jobs. They are plain readonly objects, which become the core's maps when they are sent.
 
+use std::collections::BTreeMap;
+
 use crossqueue::value::Limits;
 use crossqueue::{Error, Result};
 use ext_php_rs::types::Zval;
@@ -55,20 +57,25 @@ impl Job {
 
 /// The description of a `Task` or a `Canvas`.
 pub fn work(work: &Zval) -> Result<Zval> {
-    describe_work(work, Limits::DEEPEST)
+    describe_work(work, Limits::DEEPEST, &mut Described::new())
 }
 
 /// The description of a `Job`.
 pub fn job(job: &Zval) -> Result<Zval> {
-    describe_job(job, Limits::DEEPEST)
+    describe_job(job, Limits::DEEPEST, &mut Described::new())
 }
 
-fn describe_work(work: &Zval, depth_left: usize) -> Result<Zval> {
-    let nested = |key, works| describe_each(key, works, depth_left, describe_work);
+/// By object id. A part that appears many times over is described once, and the core's limits then bound the whole.
+type Described = BTreeMap<u32, Zval>;
+
+type Describe = fn(&Zval, usize, &mut Described) -> Result<Zval>;
+
+fn describe_work(work: &Zval, depth_left: usize, described: &mut Described) -> Result<Zval> {
     match Object::of(work) {
         Some(task) if TASK.is(task) => {
             let [name, args, kwargs, .., link, link_error] = TASK.slots(task) else { unreachable!("see the stub") };
             let options = map(TASK.fields(task).take(TASK.slots(task).len() - 2).skip(3))?;
+            let mut nested = |key, works| describe_each(key, works, depth_left, described, describe_work);
             let (link, link_error) = (nested("link", link)?, nested("linkError", link_error)?);
             let call = [("task", name), ("args", args), ("kwargs", kwargs)];
             map(call.into_iter().chain([("options", &options), ("link", &link), ("linkError", &link_error)]))
@@ -79,9 +86,12 @@ fn describe_work(work: &Zval, depth_left: usize) -> Result<Zval> {
             };
             let kind = kind.str().unwrap_or_default();
             let body = match body.is_object() {
-                true => describe_work(body, deeper(depth_left)?).map_err(|error| error.within("body"))?,
+                true => {
+                    describe_part(body, depth_left, described, describe_work).map_err(|error| error.within("body"))?
+                }
                 false => Zval::new(),
             };
+            let mut nested = |key, works| describe_each(key, works, depth_left, described, describe_work);
             map([
                 (kind, &nested(kind, parts)?),
                 ("body", &body),
@@ -94,11 +104,11 @@ fn describe_work(work: &Zval, depth_left: usize) -> Result<Zval> {
     }
 }
 
-fn describe_job(job: &Zval, depth_left: usize) -> Result<Zval> {
+fn describe_job(job: &Zval, depth_left: usize, described: &mut Described) -> Result<Zval> {
     let job = Object::of(job).filter(|job| JOB.is(*job)).ok_or_else(|| Error::input("expected a Crossqueue\\Job"))?;
     let [form, name, data, options, chain] = JOB.slots(job) else { unreachable!("see the stub") };
     let form = form.str().unwrap_or_default();
-    let chain = describe_each("chain", chain, depth_left, describe_job)?;
+    let chain = describe_each("chain", chain, depth_left, described, describe_job)?;
     let data_key = if form == "class" { "properties" } else { "data" };
     map([(form, name), (data_key, data), ("options", options), ("chain", &chain)])
 }
@@ -108,15 +118,23 @@ fn describe_each(
     key: &str,
     items: &Zval,
     depth_left: usize,
-    describe: fn(&Zval, usize) -> Result<Zval>,
+    described: &mut Described,
+    describe: Describe,
 ) -> Result<Zval> {
     let Some(items) = items.array() else { return Ok(Zval::new()) };
     let describe = |(index, (_, item))| {
-        describe(&share(item), deeper(depth_left)?).map_err(|error: Error| error.at_index(index).within(key))
+        describe_part(&share(item), depth_left, described, describe)
+            .map_err(|error: Error| error.at_index(index).within(key))
     };
     list(Elements::of(items).enumerate().map(describe))
 }
 
-fn deeper(depth_left: usize) -> Result<usize> {
-    depth_left.checked_sub(1).ok_or_else(Limits::too_deep)
+fn describe_part(part: &Zval, depth_left: usize, described: &mut Described, describe: Describe) -> Result<Zval> {
+    let id = Object::of(part).map(|object| object.id());
+    if let Some(known) = id.and_then(|id| described.get(&id)) {
+        return Ok(share(known));
+    }
+    let description = describe(part, depth_left.checked_sub(1).ok_or_else(Limits::too_deep)?, described)?;
+    described.extend(id.map(|id| (id, share(&description))));
+    Ok(description)
 }

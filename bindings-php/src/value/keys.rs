@@ -44,7 +44,8 @@ impl Keys {
                 replace(slot, ffi::ext_php_rs_zend_string_init(key.as_ptr().cast(), key.len(), false));
             }
             let (string, mut index) = (slot.get(), 0);
-            if matches!(key.first(), Some(b'-' | b'0'..=b'9'))
+            // The engine's function takes the first digit on trust.
+            if matches!(key, [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..])
                 && sys::_zend_handle_numeric_str_ex((*string).val.as_ptr(), key.len(), &raw mut index)
             {
                 return sys::zend_hash_index_lookup(array, index);

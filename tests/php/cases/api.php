@@ -111,17 +111,6 @@ function test_a_closed_client_throws(): void
     thrown(ClosedException::class, static fn() => $unconstructed->send(new Task('a')));
 }
 
-function test_a_panic_is_an_exception(): void
-{
-    $encoder = new CeleryEncoder('redis');
-    putenv('CROSSQUEUE_PANIC_IN=encode');
-
-    thrown(Crossqueue\InternalException::class, static fn() => $encoder->encode(new Task('a')), 'forced by a test');
-
-    putenv('CROSSQUEUE_PANIC_IN');
-    same('mine', $encoder->encode(new Task('a', id: 'mine'))->id());
-}
-
 function test_no_thread_starts_before_the_first_send(): void
 {
     $celery = new Celery('amqp://127.0.0.1:1', backend: 'redis://127.0.0.1:1');

@@ -184,6 +184,46 @@ function test_memory_is_flat_over_many_sends(): void
     holds(($after[0] - $before[0]) < 30_000 && ($after[1] - $before[1]) < 600_000, json_encode([$before, $after]));
 }
 
+/** One object of each class that has methods of its own. */
+function specimens(): array
+{
+    [$url, $queue, $encoder] = [setting('BROKER'), setting('QUEUE'), new Crossqueue\CeleryEncoder('redis')];
+    $sending = celery()->sendAsync(new Task('a'));
+    $delivery = ($consumer = new Crossqueue\Consumer($url, $queue))->receive(120);
+    $driver = new Crossqueue\Driver\QueueDriver(['url' => $url, 'prefix' => '', 'appKeys' => [str_repeat('k', 32)]]);
+    ($laravel = new Crossqueue\Laravel($url, prefix: ''))->dispatch($job = Crossqueue\Job::alias('a', queue: $queue));
+
+    return [
+        ...[celery(), $sending, $result = $sending->wait(), $result->state(), $result->updates(), new Completions()],
+        ...[$task = new Task('a'), Crossqueue\Canvas::chain([$task]), $job, $laravel, new Crossqueue\Publisher($url)],
+        ...[$encoder, $plan = $encoder->encode($task), Crossqueue\Envelope::decode($plan->body())],
+        ...[$consumer, $delivery, $delivery->message(), new Crossqueue\LaravelEncoder('rabbitmq')],
+        ...[$driver, $driver->pop($queue, 120), new Crossqueue\Driver\AliasRoutes([]), new Crossqueue\Bytes('')],
+        ...[new Crossqueue\EnumCase('A', 'B'), new Crossqueue\ModelId('A', 1), new Crossqueue\Collection([])],
+        new Crossqueue\TaskFailedException(),
+    ];
+}
+
+function test_a_panic_in_any_method_is_an_exception(): void
+{
+    [$specimens, $count] = [specimens(), 0];
+    foreach ((new ReflectionExtension('crossqueue'))->getClasses() as $class) {
+        $specimen = current(array_filter($specimens, $class->isInstance(...)));
+        foreach ($class->isInterface() || $class->isEnum() ? [] : $class->getMethods() as $method) {
+            if ($method->class !== $class->name) {
+                continue;
+            }
+            holds($specimen !== false, "no specimen of {$class->name}");
+            putenv("CROSSQUEUE_PANIC_IN={$method->name}");
+            thrown(Crossqueue\InternalException::class, static fn() => $method->invoke($specimen), 'forced by a test');
+            $count++;
+        }
+    }
+
+    holds($count > 100, "only {$count} methods");
+    celery()->send(new Task('a'));
+}
+
 function wait_for_sigterm(): void
 {
     pcntl_async_signals(true);
