@@ -36,9 +36,12 @@ final class Pending {
     }
 
     void complete(Reply reply) {
-        completion.complete(reply);
-        Reference.reachabilityFence(owner);
-        Reference.reachabilityFence(request);
+        try {
+            completion.complete(reply);
+        } finally {
+            Reference.reachabilityFence(owner);
+            Reference.reachabilityFence(request);
+        }
     }
 
     /** Waits in Java, so that a virtual thread is not pinned, and throws on this thread, so that the trace is of use. */

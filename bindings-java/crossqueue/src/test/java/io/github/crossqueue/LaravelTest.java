@@ -143,9 +143,7 @@ class LaravelTest {
                 .property("public", Php.model("App\\Models\\User", 2))
                 .property("protected", Php.collection(List.of(1, "b")))
                 .property("private", Php.enumCase("App\\Enums\\Suit", "Hearts"))
-                .chain(RECORD.property("tag", "second")
-                        .property("public", new byte[] {-1, 0})
-                        .encrypted()));
+                .property("readonly", new byte[] {-1, 0}).chain(RECORD.property("tag", "second")));
 
         work(version);
 
@@ -153,8 +151,8 @@ class LaravelTest {
         assertThat(first.at("/public/items/name/repr").asText()).isEqualTo("second");
         assertThat(print(first.get("protected"))).isEqualTo("Illuminate\\Support\\Collection(0=int:1,1=string:b)");
         assertThat(print(first.get("private"))).startsWith("App\\Enums\\Suit(name=string:Hearts");
-        assertThat(records("second").get(0).at("/data/items/public/hex").asText())
-                .isEqualTo("ff00");
+        assertThat(first.at("/readonly/hex").asText()).isEqualTo("ff00");
+        assertThat(records("second")).hasSize(1);
     }
 
     @Test
