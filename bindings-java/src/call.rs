@@ -63,7 +63,7 @@ impl<'a> Call<'a> {
     }
 }
 
-thread_local!(static SPARE_UNITS: Cell<Vec<u16>> = const { Cell::new(Vec::new()) });
+thread_local!(static SPARE: Cell<(Vec<u16>, Vec<u8>)> = const { Cell::new((Vec::new(), Vec::new())) });
 
 pub fn run<'local>(
     env: EnvUnowned<'local>,
@@ -74,20 +74,21 @@ pub fn run<'local>(
     const LARGEST_KEPT: usize = 1 << 20;
     array_from(env, |env| {
         // Pinning the array would spare this copy, but stall the garbage collector for the whole call.
-        let (mut units, length) = (SPARE_UNITS.take(), length as usize);
+        let ((mut units, reply), length) = (SPARE.take(), length as usize);
         units.resize(units.len().max(length), 0);
         request.get_region(env, 0, &mut units[..length])?;
-        let reply = Reply::build(|reply| {
+        let reply = Reply::build(reply, |reply| {
             let call = || operation(Call { handle, token, request: Node::take(&mut &units[..length]), reply });
             catch_panic(call).map_err(|error| match error.kind() {
                 ErrorKind::Internal if token != 0 => error.with_outcome(Outcome::Unknown),
                 _ => error,
             })
         });
-        if units.len() <= LARGEST_KEPT {
-            SPARE_UNITS.set(units);
+        let array = env.byte_array_from_slice(&reply);
+        if units.len().max(reply.capacity()) <= LARGEST_KEPT {
+            SPARE.set((units, reply));
         }
-        env.byte_array_from_slice(&reply)
+        array
     })
 }
 

@@ -16,7 +16,7 @@ static ARRIVED: Condvar = Condvar::new();
 /// A completion whose result reaches Java under `token`, as `write` writes it.
 pub fn report<T>(token: i64, write: impl FnOnce(T, &mut Reply) -> Result<()> + Send + 'static) -> Completion<T> {
     Completion::new(move |result| {
-        let reply = Reply::build(|reply| write(result?, reply));
+        let reply = Reply::build(Vec::new(), |reply| write(result?, reply));
         let framed = [&token.to_le_bytes()[..], &reply::length(reply.len()), &reply].concat();
         let mut finished = lock(&FINISHED);
         finished.push(framed);

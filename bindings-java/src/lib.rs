@@ -102,3 +102,12 @@ extern "system" fn release(_: EnvUnowned<'_>, _: JClass<'_>, handle: jlong) {
     // The caller is a cleaner or a `close`, and could do nothing about a failure.
     let _ = crossqueue::catch_panic(|| Ok(handles::remove(handle).is_some()));
 }
+
+/// The JVM unloads the library with its class loader, and the I/O thread must not outlive its own code.
+#[unsafe(export_name = "JNI_OnUnload")]
+extern "system" fn unload(_vm: *mut jni::sys::JavaVM, _reserved: *mut std::ffi::c_void) {
+    let _ = crossqueue::catch_panic(|| {
+        crossqueue::client::runtime::shutdown();
+        Ok(())
+    });
+}

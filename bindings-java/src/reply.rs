@@ -1,7 +1,7 @@
 //! Writes what Java's `Reply` reads.
 
 use crossqueue::client::Accepted;
-use crossqueue::message::Plan;
+use crossqueue::message::{End, Plan, Push, Step};
 use crossqueue::value::time::{Date, DateTime, Time};
 use crossqueue::value::{Scalar, Sink, Value, copy};
 use crossqueue::{Error, Outcome, Result, TaskFailure, catch_panic};
@@ -12,9 +12,10 @@ use crate::tag;
 pub struct Reply(Vec<u8>);
 
 impl Reply {
-    /// What `write` writes, or else its error or panic.
-    pub fn build(write: impl FnOnce(&mut Self) -> Result<()>) -> Vec<u8> {
-        let mut reply = Self(Vec::with_capacity(64));
+    /// What `write` writes, or else its error or panic, in the memory of `buffer`.
+    pub fn build(mut buffer: Vec<u8>, write: impl FnOnce(&mut Self) -> Result<()>) -> Vec<u8> {
+        buffer.clear();
+        let mut reply = Self(buffer);
         reply.or_error(write);
         if reply.0.is_empty() {
             reply.0.push(tag::NULL);
@@ -80,7 +81,14 @@ impl Reply {
         self.text(&plan.id)?;
         self.int(plan.steps.len() as i64)?;
         plan.steps.iter().try_for_each(|step| {
-            self.value(&step.describe()?)?;
+            // Building and reading a map would add a fifth to the encoding of a small task.
+            if let Step::Push(Push { key, end, notify, .. }) = step {
+                self.text(key)?;
+                self.flag(*end == End::Left)?;
+                self.scalar(notify.as_deref().map_or(Scalar::Null, Scalar::Text))?;
+            } else {
+                self.value(&step.describe()?)?;
+            }
             self.scalar(Scalar::Bytes(step.body()))
         })
     }

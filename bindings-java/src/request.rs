@@ -20,7 +20,7 @@ impl<'a> Node<'a> {
     const NULL: Self = Self { tag: tag::NULL, units: &[] };
 
     /// Takes the first value off `units`.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn take(units: &mut &'a [u16]) -> Self {
         let (&[tag, low, high], rest) = units.split_first_chunk().expect("a value has a header");
         let (own, rest) = rest.split_at(size(low, high));
@@ -54,7 +54,7 @@ impl<'a> Node<'a> {
         &bytes[..size(self.units[0], self.units[1])]
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn long(self, index: usize) -> i64 {
         let units = self.units[index * 4..].first_chunk::<4>().expect("a number has four units");
         units.iter().rev().fold(0, |long, unit| long << 16 | i64::from(*unit))
@@ -68,43 +68,29 @@ impl<'a> Node<'a> {
         String::from_utf16_lossy(self.units)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn children(self) -> Items<'a> {
         let (&[low, high], units) = self.units.split_first_chunk().expect("a list or map has a count");
         Items { units, left: size(low, high) }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn key(self) -> Key<'a> {
         match self.tag {
             tag::TEXT | tag::BIG_INT => Key::Utf16(self.units),
             tag::INT => Key::Int(self.long(0)),
             tag::UUID => Key::Uuid(self.uuid()),
-            _ => Key::Unsupported(std::str::from_utf8(self.bytes()).unwrap_or_default()),
+            _ => Key::Unsupported(self.class_name()),
         }
     }
 
-    #[inline(never)]
-    fn rare_view(self) -> Result<View<'a, Self>> {
-        let object = |kind| Ok(View::Object(kind, Node::take(&mut self.children().units)));
-        let at_offset = |offset| Instant::from_unix(self.long(0), self.long(1) as u32, offset);
-        Ok(View::Scalar(match self.tag {
-            tag::BIG_INT => Scalar::BigInt(self.string().into()),
-            tag::DECIMAL => Scalar::Decimal(self.string().into()),
-            tag::INSTANT => Scalar::Instant(at_offset(self.long(2) as i32)?),
-            tag::DATE => Scalar::Date(time::date_from_epoch_days(self.long(0))?),
-            tag::TIME => Scalar::Time(time::time_from_nanos(self.long(0))?),
-            tag::DATE_TIME => Scalar::DateTime(at_offset(0)?.local()),
-            tag::UUID => Scalar::Uuid(self.uuid()),
-            tag::BYTES => Scalar::Bytes(self.bytes()),
-            tag::PHP_ENUM => return object(ObjectKind::Enum),
-            tag::PHP_MODEL => return object(ObjectKind::Model),
-            tag::PHP_COLLECTION => return object(ObjectKind::Collection),
-            tag::REFUSED => return Err(Error::input(self.string())),
-            tag::TOO_DEEP => return Err(Limits::too_deep()),
-            tag::TOO_LARGE => return Err(Limits::too_large(self.long(0) as usize)),
-            _ => panic!("the request has an unknown tag"),
-        }))
+    #[cold]
+    fn class_name(self) -> &'a str {
+        std::str::from_utf8(self.bytes()).unwrap_or_default()
+    }
+
+    fn instant(self, offset_seconds: i64) -> Result<Instant> {
+        Instant::from_unix(self.long(0), self.long(1) as u32, offset_seconds as i32)
     }
 }
 
@@ -117,8 +103,9 @@ impl<'a> Source<'a> for Node<'a> {
     type Items = Items<'a>;
     type Entries = Entries<'a>;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn view(&self) -> Result<View<'a, Self>> {
+        let object = |kind| View::Object(kind, Node::take(&mut self.children().units));
         Ok(match self.tag {
             tag::NULL => View::Scalar(Scalar::Null),
             tag::FALSE => View::Scalar(Scalar::Bool(false)),
@@ -128,7 +115,23 @@ impl<'a> Source<'a> for Node<'a> {
             tag::TEXT => View::Utf16(self.units),
             tag::LIST => View::List(self.children()),
             tag::MAP => View::Map(Entries(self.children())),
-            _ => return self.rare_view(),
+            tag::BIG_INT => View::Scalar(Scalar::BigInt(self.string().into())),
+            tag::DECIMAL => View::Scalar(Scalar::Decimal(self.string().into())),
+            tag::INSTANT => View::Scalar(Scalar::Instant(self.instant(self.long(2))?)),
+            tag::DATE => View::Scalar(Scalar::Date(time::date_from_epoch_days(self.long(0))?)),
+            tag::TIME => View::Scalar(Scalar::Time(time::time_from_nanos(self.long(0))?)),
+            tag::DATE_TIME => View::Scalar(Scalar::DateTime(self.instant(0)?.local())),
+            tag::UUID => View::Scalar(Scalar::Uuid(self.uuid())),
+            tag::BYTES => View::Scalar(Scalar::Bytes(self.bytes())),
+            tag::PHP_ENUM | tag::PHP_MODEL | tag::PHP_COLLECTION => object(match self.tag {
+                tag::PHP_ENUM => ObjectKind::Enum,
+                tag::PHP_MODEL => ObjectKind::Model,
+                _ => ObjectKind::Collection,
+            }),
+            tag::REFUSED => return Err(Error::input(self.string())),
+            tag::TOO_DEEP => return Err(Limits::too_deep()),
+            tag::TOO_LARGE => return Err(Limits::too_large(self.long(0) as usize)),
+            _ => panic!("the request has an unknown tag"),
         })
     }
 }
@@ -141,7 +144,7 @@ pub struct Items<'a> {
 impl<'a> Iterator for Items<'a> {
     type Item = Node<'a>;
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Node<'a>> {
         self.left = self.left.checked_sub(1)?;
         Some(Node::take(&mut self.units))
@@ -159,7 +162,7 @@ pub struct Entries<'a>(Items<'a>);
 impl<'a> Iterator for Entries<'a> {
     type Item = (Key<'a>, Node<'a>);
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Self::Item> {
         Some((self.0.next()?.key(), Node::take(&mut self.0.units)))
     }

@@ -74,6 +74,17 @@ pub trait Sink {
     /// Ends the innermost map, which had `len` entries.
     fn end_map(&mut self, len: usize) -> Result<()>;
 
+    /// A shortcut for UTF-16 text that the sink can check and take in one pass. If it returns false, the text is
+    /// converted and comes to [`Self::scalar`].
+    fn quick_text(&mut self, _units: &[u16]) -> bool {
+        false
+    }
+
+    /// As [`Self::quick_text`], for a key.
+    fn quick_key(&mut self, _units: &[u16]) -> bool {
+        false
+    }
+
     /// Takes a PHP object. Only the encoding of an object job can.
     fn object<'a>(&mut self, _kind: ObjectKind, _description: &impl Source<'a>, _max_depth: usize) -> Result<()> {
         Err(Error::input("a PHP enum, model or collection can only be a property of an ordinary Laravel job class"))
@@ -121,10 +132,18 @@ struct Walk<'s, K> {
 }
 
 impl<K: Sink> Walk<'_, K> {
-    #[inline]
+    // Inlined into the loops, with the common scalars spelled out, a value goes from source to sink in registers.
+    // Not in a debug build, whose frames would then overflow a small stack.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn value<'a, S: Source<'a>>(&mut self, source: &S, depth_left: usize) -> Result<()> {
         match source.view()? {
-            View::Scalar(scalar) => self.sink.scalar(scalar.checked()?),
+            View::Scalar(Scalar::Null) => self.sink.scalar(Scalar::Null),
+            View::Scalar(Scalar::Bool(flag)) => self.sink.scalar(Scalar::Bool(flag)),
+            View::Scalar(Scalar::Int(int)) => self.sink.scalar(Scalar::Int(int)),
+            View::Scalar(Scalar::Float(float)) => self.sink.scalar(Scalar::Float(float)),
+            View::Scalar(Scalar::Text(text)) => self.sink.scalar(Scalar::Text(text)),
+            View::Scalar(scalar) => self.typed(scalar),
+            View::Utf16(units) if self.sink.quick_text(units) => Ok(()),
             View::Utf8(bytes) => self.sink.scalar(Scalar::Text(utf8(bytes)?)),
             View::Utf16(units) => self.sink.scalar(Scalar::Text(self.scratch.utf16(units)?)),
             _ if depth_left == 0 => Err(Limits::too_deep()),
@@ -134,6 +153,12 @@ impl<K: Sink> Walk<'_, K> {
         }
     }
 
+    #[inline(never)]
+    fn typed(&mut self, scalar: Scalar<'_>) -> Result<()> {
+        self.sink.scalar(scalar.checked()?)
+    }
+
+    #[inline(never)]
     fn list<'a, S: Source<'a>>(&mut self, items: impl ExactSizeIterator<Item = S>, depth_left: usize) -> Result<()> {
         self.sink.begin_list(items.len())?;
         for (index, item) in items.enumerate() {
@@ -142,13 +167,16 @@ impl<K: Sink> Walk<'_, K> {
         self.sink.end_list()
     }
 
+    #[inline(never)]
     fn map<'a, S: Source<'a>>(&mut self, map: &S, entries: S::Entries, depth_left: usize) -> Result<()> {
         let len = entries.len();
         self.sink.begin_map(len)?;
         let (mut first_kind, mut mixed_keys) = (None, false);
         for (key, value) in entries {
             mixed_keys |= *first_kind.get_or_insert(discriminant(&key)) != discriminant(&key);
-            self.sink.key(self.scratch.key(key)?)?;
+            if !matches!(key, Key::Utf16(units) if self.sink.quick_key(units)) {
+                self.sink.key(self.scratch.key(key)?)?;
+            }
             if let Err(error) = self.value(&value, depth_left) {
                 return Err(error.within(self.scratch.key(key)?));
             }
@@ -185,6 +213,27 @@ fn utf8(bytes: &[u8]) -> Result<&str> {
         .map_err(|_| Error::input("the text is not valid UTF-8; convert it, or send it as bytes"))
 }
 
+/// Converts the whole blocks of ASCII that `units` starts with, and returns their length. These loops compile to vector
+/// instructions, which encoding_rs has only on nightly Rust.
+#[inline]
+fn narrow_ascii(units: &[u16], out: &mut [u8]) -> usize {
+    const BLOCK: usize = 32;
+    let blocks = units.as_chunks::<BLOCK>().0.iter().zip(out.as_chunks_mut::<BLOCK>().0);
+    let ascii = blocks.take_while(|(from, _)| from.iter().fold(0, |bits, unit| bits | unit) < 0x80);
+    ascii.fold(0, |len, (from, to)| {
+        let from = *from;
+        to.iter_mut().zip(&from).for_each(|(byte, unit)| *byte = *unit as u8);
+        len + BLOCK
+    })
+}
+
+fn has_lone_surrogate(units: &[u16]) -> bool {
+    let (is_high, is_low) = (|unit: &u16| unit & 0xfc00 == 0xd800, |unit: &u16| unit & 0xfc00 == 0xdc00);
+    let unpaired =
+        units.iter().zip(units.get(1..).unwrap_or_default()).fold(false, |any, (a, b)| any | (is_high(a) != is_low(b)));
+    unpaired || units.first().is_some_and(is_low) || units.last().is_some_and(is_high)
+}
+
 /// Room for text that has to be converted, reused from one value to the next.
 #[derive(Default)]
 struct Scratch(Vec<u8>);
@@ -195,12 +244,13 @@ impl Scratch {
         if self.0.len() < units.len() * 3 {
             self.0 = vec![0; (units.len() * 3).next_power_of_two().max(256)];
         }
-        let len = encoding_rs::mem::convert_utf16_to_utf8(units, &mut self.0);
+        let ascii = narrow_ascii(units, &mut self.0);
+        let len = ascii + encoding_rs::mem::convert_utf16_to_utf8(&units[ascii..], &mut self.0[ascii..]);
         // Only ASCII keeps its length, and ASCII has no surrogates.
-        if len != units.len() && encoding_rs::mem::utf16_valid_up_to(units) != units.len() {
+        if len != units.len() && has_lone_surrogate(units) {
             return Err(Error::input("the text has half of a surrogate pair; it may have been cut inside an emoji"));
         }
-        // SAFETY: `convert_utf16_to_utf8` wrote `len` bytes of UTF-8.
+        // SAFETY: the two conversions wrote `len` bytes of UTF-8.
         Ok(unsafe { std::str::from_utf8_unchecked(&self.0[..len]) })
     }
 

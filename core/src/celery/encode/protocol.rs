@@ -106,7 +106,9 @@ fn write_embed<S>(out: &mut Writer, task: &Task<S>) -> Result<()> {
 /// The start of the arguments, for workers' logs and events.
 fn shown(open: char, json: &[u8], close: char) -> String {
     const LONGEST: usize = 128;
-    let start = json[..json.len().min(LONGEST)].utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    let is_inside_a_character = |at: &usize| json.get(*at).is_some_and(|byte| byte & 0xc0 == 0x80);
+    let end = (0..=json.len().min(LONGEST)).rfind(|at| !is_inside_a_character(at)).unwrap_or_default();
+    let start = simdutf8::basic::from_utf8(&json[..end]).unwrap_or_default();
     let mut shown = String::with_capacity(start.len() + 5);
     shown.push(open);
     shown.push_str(start);

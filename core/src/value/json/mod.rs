@@ -3,6 +3,7 @@
 mod document;
 mod kombu;
 mod read;
+mod short;
 mod write;
 
 pub use document::{Document, Node};

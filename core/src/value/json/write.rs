@@ -1,4 +1,4 @@
-use super::{Dialect, kombu, plain_run};
+use super::{Dialect, kombu, plain_run, short};
 use crate::value::{Limits, Scalar, Sink, number};
 use crate::{Error, Result};
 
@@ -46,7 +46,7 @@ impl Writer {
         self.out
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn end_value(&mut self) -> Result<()> {
         if self.out.len() > self.max_bytes {
             return Err(Limits::too_large(self.max_bytes));
@@ -128,7 +128,7 @@ fn changed_by_lua() -> Error {
 }
 
 impl Sink for Writer {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn scalar(&mut self, scalar: Scalar<'_>) -> Result<()> {
         match scalar {
             Scalar::Null => self.out.extend_from_slice(b"null"),
@@ -167,7 +167,7 @@ impl Sink for Writer {
         Ok(())
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn key(&mut self, key: &str) -> Result<()> {
         if (key == kombu::TYPE_KEY || key == kombu::VALUE_KEY) && self.dialect.is_kombu() {
             self.note_tag_key();
@@ -175,6 +175,25 @@ impl Sink for Writer {
         write_string(key, &mut self.out);
         self.out.push(b':');
         Ok(())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn quick_text(&mut self, units: &[u16]) -> bool {
+        let written = self.out.len() + units.len() + 2 <= self.max_bytes && short::write(units, &mut self.out);
+        if written {
+            self.out.push(b',');
+        }
+        written
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn quick_key(&mut self, units: &[u16]) -> bool {
+        let may_be_kombus = units.first() == Some(&u16::from(b'_'));
+        let written = !may_be_kombus && short::write(units, &mut self.out);
+        if written {
+            self.out.push(b':');
+        }
+        written
     }
 
     #[inline]
@@ -194,8 +213,15 @@ impl Sink for Writer {
 }
 
 /// Appends `text` as a JSON string. Text outside ASCII stays UTF-8.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn write_string(text: &str, out: &mut Vec<u8>) {
+    if !short::write(text.as_bytes(), out) {
+        write_any_string(text, out);
+    }
+}
+
+#[inline(never)]
+fn write_any_string(text: &str, out: &mut Vec<u8>) {
     let mut rest = text.as_bytes();
     out.reserve(rest.len() + 3);
     out.push(b'"');

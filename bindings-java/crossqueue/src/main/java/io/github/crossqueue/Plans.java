@@ -11,19 +11,14 @@ final class Plans {
         String id = reply.text();
         Step[] steps = new Step[(int) reply.number()];
         for (int i = 0; i < steps.length; i++) {
-            steps[i] = step(reply.fields(), reply.body());
+            Object first = reply.value();
+            steps[i] = first instanceof String key ? new Step.Push(key, reply.flag() ? ListEnd.LEFT : ListEnd.RIGHT, (String) reply.value(), reply.body()) : step(Received.of(first), reply.body());
         }
         return new Plan(id, List.of(steps));
     }
 
     private static Step step(Received step, byte[] body) {
         return switch (step.text("step")) {
-            case "push" ->
-                new Step.Push(
-                        step.text("key"),
-                        step.text("end").equals("left") ? ListEnd.LEFT : ListEnd.RIGHT,
-                        step.optionalText("notify"),
-                        body);
             case "schedule" -> new Step.Schedule(step.text("key"), step.number("due"), body);
             case "broadcast" -> new Step.Broadcast(step.text("channel"), body);
             case "store" ->

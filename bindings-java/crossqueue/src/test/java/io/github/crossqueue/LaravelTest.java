@@ -92,6 +92,17 @@ class LaravelTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"8", "10", "13"})
+    void everyValueArrivesInAnAliasJobAlsoAfterARetry(String version) throws Exception {
+        List<ValueRow> rows = rowsExcept(NOT_IN_JSON);
+        laravel.dispatch(Job.alias("record").data(Map.of("tag", "alias", "failTimes", 1, "values", values(rows))).tries(2));
+
+        artisan(version, "--crossqueue", "queue:work", "--stop-when-empty", "--sleep=0");
+
+        bothAttempts("alias").forEach(data -> assertRows(rows, data.get("values"), LaravelTest::inJson));
+    }
+
     @Test
     void whatAFormCannotCarryIsRefusedWithItsPath() {
         for (ValueRow row : ValueRow.all()) {
@@ -228,7 +239,8 @@ class LaravelTest {
     }
 
     private String artisan(String version, String... arguments) throws Exception {
-        Stream<String> options = Stream.of("--prefix", prefix, "--config", "{\"app.key\":\"" + APP_KEY + "\"}");
+        Map<String, Object> config = Map.of("app.key", APP_KEY, "crossqueue.routes", Map.of("record", HANDLER.name()));
+        Stream<String> options = Stream.of("--prefix", prefix, "--config", Lab.JSON.writeValueAsString(config));
         return Lab.artisan(
                 version, state, Stream.concat(options, Stream.of(arguments)).toArray(String[]::new));
     }

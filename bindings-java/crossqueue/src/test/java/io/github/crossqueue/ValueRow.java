@@ -53,6 +53,7 @@ record ValueRow(String name, Object java, String python, Object back, String php
                 same("null", null, "None", "null:null"),
                 same("bool", true, "True", "bool:true"),
                 same("text", TEXT, "'é订单😀\\x00\"\\\\/\\n'", "string:" + TEXT),
+                same("longText", "a".repeat(70) + "é", "'" + "a".repeat(70) + "é'", "string:" + "a".repeat(70) + "é"),
                 same("emptyText", "", "''", "string:"),
                 same("textLikePhp", "O:8:\"stdClass\":0:{}", "'O:8:\"stdClass\":0:{}'", "string:O:8:\"stdClass\":0:{}"),
                 new ValueRow("character", 'x', "'x'", "x", "string:x"),

@@ -103,6 +103,8 @@ class ValuesTest {
         return Stream.of(
                 Arguments.of(TASK.kwarg("order", List.of(new Bean())), "kwargs.order[0]", "give the builder a mapper"),
                 Arguments.of(TASK.arg("secret\ud83d"), "args[0]", "surrogate"),
+                Arguments.of(TASK.arg("\ude00secret"), "args[0]", "surrogate"),
+                Arguments.of(TASK.arg("secret".repeat(20) + "\ud83d\ud83d\ude00"), "args[0]", "surrogate"),
                 Arguments.of(TASK.arg(Map.of(1.5, "secret")), "args[0]", "not java.lang.Double"),
                 Arguments.of(TASK.arg(Map.of(1, "secret", "1", "b")), "args[0].1", "same text"),
                 Arguments.of(TASK.arg(Instant.MAX), "args[0]", "year"),
