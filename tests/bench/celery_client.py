@@ -1,4 +1,4 @@
-"""Times Celery's own client. Each line of input asks for one round, and is answered with sends a second."""
+"""Times Celery's own client. Each input line is a count to send; the answer is sends a second."""
 
 import json
 import sys

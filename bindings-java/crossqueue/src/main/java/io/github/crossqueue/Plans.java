@@ -12,7 +12,10 @@ final class Plans {
         Step[] steps = new Step[(int) reply.number()];
         for (int i = 0; i < steps.length; i++) {
             Object first = reply.value();
-            steps[i] = first instanceof String key ? new Step.Push(key, reply.flag() ? ListEnd.LEFT : ListEnd.RIGHT, (String) reply.value(), reply.body()) : step(Received.of(first), reply.body());
+            steps[i] = first instanceof String key
+                    ? new Step.Push(
+                            key, reply.flag() ? ListEnd.LEFT : ListEnd.RIGHT, (String) reply.value(), reply.body())
+                    : step(Received.of(first), reply.body());
         }
         return new Plan(id, List.of(steps));
     }

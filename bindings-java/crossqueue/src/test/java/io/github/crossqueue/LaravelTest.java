@@ -96,7 +96,9 @@ class LaravelTest {
     @ValueSource(strings = {"8", "10", "13"})
     void everyValueArrivesInAnAliasJobAlsoAfterARetry(String version) throws Exception {
         List<ValueRow> rows = rowsExcept(NOT_IN_JSON);
-        laravel.dispatch(Job.alias("record").data(Map.of("tag", "alias", "failTimes", 1, "values", values(rows))).tries(2));
+        laravel.dispatch(Job.alias("record")
+                .data(Map.of("tag", "alias", "failTimes", 1, "values", values(rows)))
+                .tries(2));
 
         artisan(version, "--crossqueue", "queue:work", "--stop-when-empty", "--sleep=0");
 
@@ -154,7 +156,8 @@ class LaravelTest {
                 .property("public", Php.model("App\\Models\\User", 2))
                 .property("protected", Php.collection(List.of(1, "b")))
                 .property("private", Php.enumCase("App\\Enums\\Suit", "Hearts"))
-                .property("readonly", new byte[] {-1, 0}).chain(RECORD.property("tag", "second")));
+                .property("readonly", new byte[] {-1, 0})
+                .chain(RECORD.property("tag", "second")));
 
         work(version);
 
