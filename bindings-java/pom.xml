@@ -140,6 +140,7 @@
       </modules>
       <properties>
         <cargo.skip>true</cargo.skip>
+        <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
       </properties>
       <build>
         <!-- Its own folder, or classes from an ordinary build would count as checked. -->
@@ -160,7 +161,6 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>true</failOnWarning>
               <annotationProcessorPaths>
                 <path>
                   <groupId>com.google.errorprone</groupId>
