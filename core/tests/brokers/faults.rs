@@ -6,10 +6,11 @@ use std::time::Duration;
 use crossqueue::ErrorKind::{Authentication, Configuration, Connection, InvalidInput, Rejected, Timeout, Unroutable};
 use crossqueue::Outcome::{NotStored, Unknown};
 use crossqueue::Result;
+use crossqueue::client::{Completion, Laravel, Pending};
 
 use crate::fixtures::*;
 use crate::proxy::Proxy;
-use crate::support::{eventually, lab, output, unique_name, url_of};
+use crate::support::{eventually, lab, output, unique_name, url_of, value};
 
 /// Checks the report of each numbered send against what the queue holds.
 fn audit(reports: &[Result<()>], bodies: &[String]) {
@@ -157,8 +158,13 @@ fn rabbitmq_of_our_own(kind: &str) {
     let waiting = start(&patient, &to("alarm", 1));
     assert_eq!(drain(&url, "alarm"), ["0"]);
     assert!(waiting.wait_for(Duration::ZERO).is_none());
+    let laravel = Laravel::new(&&value(&format!(r#"{{"broker": "{url}"}}"#))).unwrap();
+    let health = || Pending::of(|done| laravel.check_health(Duration::from_secs(60), done)).wait();
+    laravel.dispatch(&&value(r#"{"alias": "a"}"#), Completion::ignored()).unwrap();
+    assert_refused(Err::<(), _>(eventually("bad health", || health().err())), Timeout, "low on memory");
     control("set_vm_memory_high_watermark 0.9");
     waiting.wait().unwrap();
+    eventually("good health", || health().ok());
 
     // What was confirmed outlasts a restart, and the same clients carry on.
     let quorum = publisher(&url, r#""queueSettings": {"quorum": true}"#);
