@@ -11,7 +11,7 @@ use Crossqueue\Task;
 
 const ROUNDS = 15;
 
-const ROUND_NANOSECONDS = 10_000_000;
+const ROUND_NANOSECONDS = 5_000_000;
 
 const JSON_FLAGS = JSON_UNESCAPED_UNICODE | JSON_UNESCAPED_SLASHES | JSON_PRESERVE_ZERO_FRACTION | JSON_THROW_ON_ERROR;
 
@@ -105,14 +105,23 @@ function decode_by_hand(string $envelope): array
     return json_decode(base64_decode(json_decode($envelope, true)['body'], true), true)[1];
 }
 
+/** Unlike the clock, it does not count the time that other programs take. */
+function processor_nanoseconds(): int
+{
+    $used = getrusage();
+    $seconds = $used['ru_utime.tv_sec'] + $used['ru_stime.tv_sec'];
+
+    return (($seconds * 1_000_000) + $used['ru_utime.tv_usec'] + $used['ru_stime.tv_usec']) * 1000;
+}
+
 function nanoseconds_a_call(Closure $work, int $calls): float
 {
-    $start = hrtime(true);
+    $start = processor_nanoseconds();
     for ($call = 0; $call < $calls; $call++) {
         $work();
     }
 
-    return (hrtime(true) - $start) / $calls;
+    return (processor_nanoseconds() - $start) / $calls;
 }
 
 /** The median time of each, in microseconds, over interleaved rounds. */
