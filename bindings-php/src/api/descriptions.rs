@@ -75,6 +75,8 @@ fn describe_work(work: &Zval, depth_left: usize, described: &mut Described) -> R
         Some(task) if TASK.is(task) => {
             let [name, args, kwargs, .., link, link_error] = TASK.slots(task) else { unreachable!("see the stub") };
             let options = map(TASK.fields(task).take(TASK.slots(task).len() - 2).skip(3))?;
+            // The core need not read options that are not there.
+            let options = if options.array().is_some_and(|options| options.is_empty()) { Zval::new() } else { options };
             let mut nested = |key, works| describe_each(key, works, depth_left, described, describe_work);
             let (link, link_error) = (nested("link", link)?, nested("linkError", link_error)?);
             let call = [("task", name), ("args", args), ("kwargs", kwargs)];

@@ -39,7 +39,7 @@ impl<'a> Elements<'a> {
 impl<'a> Iterator for Elements<'a> {
     type Item = (Key<'a>, &'a Zval);
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Self::Item> {
         self.left = self.left.checked_sub(1)?;
         // SAFETY: the array does not change while it is borrowed, and it has an element at or after `next`.

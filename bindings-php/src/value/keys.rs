@@ -35,12 +35,12 @@ impl Keys {
     ///
     /// # Safety
     /// Nothing else owns `array`.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn element(&self, array: *mut ZendHashTable, key: &[u8]) -> *mut Zval {
         let slot = &self.0[if key.len() <= LONGEST_KEY { slot_of(key) } else { 0 }];
         // SAFETY: a slot holds a live string or null, and the array takes a count of its own.
         unsafe {
-            if slot.get().is_null() || bytes(slot.get()) != key {
+            if slot.get().is_null() || !is_same(bytes(slot.get()), key) {
                 replace(slot, ffi::ext_php_rs_zend_string_init(key.as_ptr().cast(), key.len(), false));
             }
             let (string, mut index) = (slot.get(), 0);
@@ -55,12 +55,23 @@ impl Keys {
     }
 }
 
+/// Spares the usual short key a call to `memcmp`.
+#[inline]
+fn is_same(known: &[u8], key: &[u8]) -> bool {
+    known.len() == key.len() && if key.len() <= 8 { ends(known) == ends(key) } else { known == key }
+}
+
+/// The first and last four bytes, which are all of a key of up to eight.
+#[inline]
+fn ends(key: &[u8]) -> u64 {
+    match (key.first_chunk::<4>(), key.last_chunk::<4>()) {
+        (Some(first), Some(last)) => u64::from(u32::from_le_bytes(*first)) << 32 | u64::from(u32::from_le_bytes(*last)),
+        _ => key.iter().fold(0, |ends, byte| ends << 8 | u64::from(*byte)),
+    }
+}
+
 /// Looks only at the ends of the key. Two keys that meet merely cost an allocation.
 #[inline]
 fn slot_of(key: &[u8]) -> usize {
-    let ends = match (key.first_chunk::<4>(), key.last_chunk::<4>()) {
-        (Some(first), Some(last)) => u64::from(u32::from_le_bytes(*first)) << 32 | u64::from(u32::from_le_bytes(*last)),
-        _ => key.iter().fold(0, |ends, byte| ends << 8 | u64::from(*byte)),
-    };
-    ((ends ^ (key.len() as u64) << 27).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOT_BITS)) as usize
+    ((ends(key) ^ (key.len() as u64) << 27).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOT_BITS)) as usize
 }

@@ -66,7 +66,7 @@ pub fn list(items: impl ExactSizeIterator<Item = Result<Zval>>) -> Result<Zval> 
 
 impl Builder<'_> {
     /// Takes a finished PHP value.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn add(&mut self, value: Zval) {
         // SAFETY: `keyed` was just looked up in the open map. Otherwise what is open is a packed list of ours.
         unsafe {
@@ -141,7 +141,7 @@ fn string(bytes: &[u8]) -> Zval {
 }
 
 impl Sink for Builder<'_> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn scalar(&mut self, scalar: Scalar<'_>) -> Result<()> {
         self.add(match scalar {
             Scalar::Null => Zval::new(),
@@ -170,7 +170,7 @@ impl Sink for Builder<'_> {
         self.begin(len, sys::zend_hash_real_init_mixed)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn key(&mut self, key: &str) -> Result<()> {
         assert!(!self.open.is_null(), "a key belongs to a map that announced entries");
         // SAFETY: the open array is ours alone.

@@ -66,7 +66,7 @@ impl<'a> Source<'a> for Lent<'a> {
     type Items = Items<'a>;
     type Entries = Entries<'a>;
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn view(&self) -> Result<View<'a, Self>> {
         // SAFETY: the type code says which field is set, and the loan keeps what it points to.
         Ok(View::Scalar(unsafe {
@@ -191,7 +191,7 @@ pub struct Entries<'a> {
 impl<'a> Iterator for Entries<'a> {
     type Item = (Key<'a>, Lent<'a>);
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Self::Item> {
         self.elements.next().map(|(key, value)| (key, self.loan.lend(value)))
     }
@@ -210,7 +210,7 @@ pub struct Items<'a>(Entries<'a>);
 impl<'a> Iterator for Items<'a> {
     type Item = Lent<'a>;
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Lent<'a>> {
         self.0.next().map(|(_, item)| item)
     }

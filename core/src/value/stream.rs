@@ -202,7 +202,7 @@ impl<K: Sink> Walk<'_, K> {
     }
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn utf8(bytes: &[u8]) -> Result<&str> {
     // Most keys and many values are short ASCII, for which the call below costs more than its work.
     if bytes.len() < 64 && bytes.is_ascii() {
@@ -254,7 +254,7 @@ impl Scratch {
         Ok(unsafe { std::str::from_utf8_unchecked(&self.0[..len]) })
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn key<'k>(&'k mut self, key: Key<'k>) -> Result<&'k str> {
         match key {
             Key::Text(text) => Ok(text),

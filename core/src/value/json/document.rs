@@ -102,13 +102,15 @@ impl<'a> Node<'a> {
     }
 
     /// The text, if this is text.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn as_str(self) -> Option<&'a str> {
-        match self.token() {
-            Token::Text { start, end } => Some(&self.document.text[start as usize..end as usize]),
-            Token::Unescaped { start, end } => Some(&self.document.unescaped[start as usize..end as usize]),
-            _ => None,
-        }
+        let (text, start, end) = match self.token() {
+            Token::Text { start, end } => (&self.document.text, start, end),
+            Token::Unescaped { start, end } => (&self.document.unescaped, start, end),
+            _ => return None,
+        };
+        // SAFETY: the reader starts and ends a string at a quote, or at the length that `unescaped` had.
+        Some(unsafe { text.get_unchecked(start as usize..end as usize) })
     }
 
     /// The integer, if this is one that fits 64 bits.
@@ -137,7 +139,7 @@ pub struct Items<'a> {
 impl<'a> Iterator for Items<'a> {
     type Item = Node<'a>;
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Node<'a>> {
         self.left = self.left.checked_sub(1)?;
         let item = self.next;
@@ -161,7 +163,7 @@ pub struct Entries<'a>(Items<'a>);
 impl<'a> Iterator for Entries<'a> {
     type Item = (Key<'a>, Node<'a>);
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Self::Item> {
         Some((Key::Text(self.0.next()?.as_str()?), self.0.next()?))
     }
@@ -177,7 +179,7 @@ impl<'a> Source<'a> for Node<'a> {
     type Items = Items<'a>;
     type Entries = Entries<'a>;
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn view(&self) -> Result<View<'a, Self>> {
         Ok(View::Scalar(match self.token() {
             Token::List { len, .. } => return Ok(View::List(self.children(len))),

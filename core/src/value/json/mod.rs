@@ -45,7 +45,7 @@ pub fn to_vec<'a>(source: &impl Source<'a>, dialect: Dialect, limits: &Limits) -
 }
 
 /// The length of the run of bytes at the start of `bytes` that a JSON string holds as they are.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn plain_run(bytes: &[u8]) -> usize {
     const ONES: u64 = u64::MAX / 255;
     let is_special = |byte: u8| (byte < 0x20) | (byte == b'"') | (byte == b'\\');

@@ -40,7 +40,7 @@ impl Reader {
         &self.document.text.as_bytes()[self.at..]
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn skip_space(&mut self) -> Option<u8> {
         loop {
             match self.peek() {
@@ -50,7 +50,7 @@ impl Reader {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn eat(&mut self, word: &[u8]) -> bool {
         let found = self.rest().starts_with(word);
         self.at += if found { word.len() } else { 0 };
@@ -66,7 +66,7 @@ impl Reader {
         Error::malformed(format!("not valid JSON: expected {what} at line {line}, column {}", column + 1))
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn value(&mut self, depth_left: usize) -> Result<()> {
         let token = match self.skip_space() {
             Some(b'"') => self.string()?,
@@ -86,7 +86,7 @@ impl Reader {
     }
 
     /// Reads the members of a list or map, and returns the index of its own token and how many there were.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn members(&mut self, close: u8, mut member: impl FnMut(&mut Self) -> Result<()>) -> Result<(usize, u32)> {
         let (index, mut len) = (self.document.tokens.len(), 0);
         self.document.tokens.push(Token::Null);
@@ -106,12 +106,14 @@ impl Reader {
         Ok((index, len))
     }
 
+    #[inline(never)]
     fn list(&mut self, depth_left: usize) -> Result<()> {
         let (index, len) = self.members(b']', |reader| reader.value(depth_left))?;
         self.document.tokens[index] = Token::List { len, end: self.document.tokens.len() as u32 };
         Ok(())
     }
 
+    #[inline(never)]
     fn map(&mut self, depth_left: usize) -> Result<()> {
         let (index, len) = self.members(b'}', |reader| {
             if reader.skip_space() != Some(b'"') {
@@ -148,7 +150,7 @@ impl Reader {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn string(&mut self) -> Result<Token> {
         self.at += 1;
         let start = self.at;
@@ -160,6 +162,7 @@ impl Reader {
         self.escaped_string(start)
     }
 
+    #[inline(never)]
     fn escaped_string(&mut self, mut run_start: usize) -> Result<Token> {
         let start = self.document.unescaped.len() as u32;
         loop {
@@ -219,7 +222,7 @@ impl Reader {
     }
 
     /// Reads one digit or more onto the end of `value`, which may wrap, and returns how many there were.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn digits(&mut self, value: &mut u64) -> Result<usize> {
         let mut count = 0;
         for digit in self.rest().iter().map(|byte| byte.wrapping_sub(b'0')).take_while(|digit| *digit < 10) {
@@ -230,7 +233,7 @@ impl Reader {
         if count == 0 { Err(self.expected("a digit")) } else { Ok(count) }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn number(&mut self) -> Result<Token> {
         const POWERS: [f64; 15] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
         let start = self.at;
