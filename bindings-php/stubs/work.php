@@ -57,7 +57,7 @@ final class Task implements Work
     public function __debugInfo(): array {}
 }
 
-/** A workflow. Its `queue` is that of every task in it that names none, and its `id` is that of its result. */
+/** A workflow. Its `queue` and `headers` go to every task in it that sets none, and its `id` is that of its result. */
 final class Canvas implements Work
 {
     /** @var 'chain'|'group'|'chord' */
@@ -76,6 +76,12 @@ final class Canvas implements Work
     /** @var list<Work>|null */
     public readonly ?array $linkError;
 
+    /**
+     * @var array<string, mixed>|null
+     * @sensitive
+     */
+    public readonly ?array $headers;
+
     private function __construct() {}
 
     /**
@@ -84,6 +90,7 @@ final class Canvas implements Work
      * @param list<Work> $parts
      * @param list<Work>|null $link
      * @param list<Work>|null $linkError
+     * @param array<string, mixed>|null $headers
      */
     public static function chain(
         array $parts,
@@ -91,6 +98,8 @@ final class Canvas implements Work
         ?string $queue = null,
         ?array $link = null,
         ?array $linkError = null,
+        #[\SensitiveParameter]
+        ?array $headers = null,
     ): Canvas {}
 
     /**
@@ -99,6 +108,7 @@ final class Canvas implements Work
      * @param list<Work> $parts
      * @param list<Work>|null $link
      * @param list<Work>|null $linkError
+     * @param array<string, mixed>|null $headers
      */
     public static function group(
         array $parts,
@@ -106,6 +116,8 @@ final class Canvas implements Work
         ?string $queue = null,
         ?array $link = null,
         ?array $linkError = null,
+        #[\SensitiveParameter]
+        ?array $headers = null,
     ): Canvas {}
 
     /**
@@ -114,6 +126,7 @@ final class Canvas implements Work
      * @param list<Work> $parts
      * @param list<Work>|null $link
      * @param list<Work>|null $linkError
+     * @param array<string, mixed>|null $headers
      */
     public static function chord(
         array $parts,
@@ -122,5 +135,10 @@ final class Canvas implements Work
         ?string $queue = null,
         ?array $link = null,
         ?array $linkError = null,
+        #[\SensitiveParameter]
+        ?array $headers = null,
     ): Canvas {}
+
+    /** @return array<string, mixed> */
+    public function __debugInfo(): array {}
 }

@@ -26,9 +26,9 @@ impl Canvas {
     }
 
     fn create(kind: &str, body: Zval, call: &Call<'_>) -> Result<Zval> {
-        let [parts, id, queue, link, link_error] =
-            ["parts", "id", "queue", "link", "linkError"].map(|name| share(call.argument(name)));
-        CANVAS.create([string(kind)?, parts, body, id, queue, link, link_error])
+        let [parts, id, queue, link, link_error, headers] =
+            ["parts", "id", "queue", "link", "linkError", "headers"].map(|name| share(call.argument(name)));
+        CANVAS.create([string(kind)?, parts, body, id, queue, link, link_error, headers])
     }
 }
 
@@ -83,7 +83,7 @@ fn describe_work(work: &Zval, depth_left: usize, described: &mut Described) -> R
             map(call.into_iter().chain([("options", &options), ("link", &link), ("linkError", &link_error)]))
         }
         Some(canvas) if CANVAS.is(canvas) => {
-            let [kind, parts, body, id, queue, link, link_error] = CANVAS.slots(canvas) else {
+            let [kind, parts, body, id, queue, link, link_error, headers] = CANVAS.slots(canvas) else {
                 unreachable!("see the stub")
             };
             let kind = kind.str().unwrap_or_default();
@@ -97,7 +97,7 @@ fn describe_work(work: &Zval, depth_left: usize, described: &mut Described) -> R
             map([
                 (kind, &nested(kind, parts)?),
                 ("body", &body),
-                ("options", &map([("id", id), ("queue", queue)])?),
+                ("options", &map([("id", id), ("queue", queue), ("headers", headers)])?),
                 ("link", &nested("link", link)?),
                 ("linkError", &nested("linkError", link_error)?),
             ])

@@ -82,7 +82,13 @@ function test_no_secret_is_dumped_or_traced(): void
     $task = new Task('a', ['hunter2'], ['key' => 'hunter2', 'bad' => STDIN], headers: ['key' => 'hunter2']);
 
     $shown = print_r([
-        [$celery, $celery->result('id'), new Consumer($url, 'q'), $task, Canvas::chain([$task])],
+        [
+            $celery,
+            $celery->result('id'),
+            new Consumer($url, 'q'),
+            $task,
+            Canvas::chain([$task], headers: ['key' => 'hunter2']),
+        ],
         [Job::alias('a', 'hunter2'), Job::of('A', ['key' => 'hunter2'], headers: ['key' => 'hunter2'])],
         thrown(InvalidInputException::class, static fn() => $celery->send($task))->getTrace()[0],
         ...array_map(static fn(Throwable $error) => [(string) $error, $error->getTrace()[0]], [

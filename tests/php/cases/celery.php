@@ -112,6 +112,13 @@ function test_a_chain_has_a_result_for_each_step(): void
     same([3, 13, 10], array_map(static fn($step) => $step->get(120), $result->parts()));
 }
 
+function test_a_workflow_gives_its_headers_to_its_tasks(): void
+{
+    $work = Canvas::chain([new Task('tasks.echo', [1]), new Task('tasks.request')], headers: ['tenant' => 'a']);
+
+    same('a', celery()->send($work)->get(120)['headers']['tenant']);
+}
+
 function test_a_failed_step_fails_the_waiter(): void
 {
     $result = celery()->send(Canvas::chain([new Task('tasks.missing'), new Task('tasks.echo')]));
