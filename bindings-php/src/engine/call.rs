@@ -57,7 +57,10 @@ impl<'a> Call<'a> {
             }
             for (index, (argument, parameter)) in arguments.iter_mut().zip(method.parameters).enumerate() {
                 if !parameter.ty.accepts(argument) {
-                    guard(|| Ok(coerce(frame, index, parameter.ty.mask, argument)))?;
+                    guard(|| {
+                        coerce(frame, index, parameter.ty.mask, argument);
+                        Ok(())
+                    })?;
                 }
             }
             Ok(Self { method, arguments, this: Object::of(&(*frame).This), null: Zval::new() })
