@@ -11,11 +11,11 @@ public final class CallCelery {
     public static void main(String[] args) {
         try (Celery celery = Celery.builder().broker(args[0]).backend(args[1]).build()) {
             AsyncResult result = celery.send(Task.named("tasks.add").args(2, 3).kwarg("scale", 10));
-            Integer sum = result.get(Integer.class, Duration.ofSeconds(60));
+            Integer sum = result.get(Integer.class, Duration.ofMinutes(1));
             System.out.println("tasks.add(2, 3, scale=10) returned " + sum);
 
             try {
-                celery.send(Task.named("tasks.fail").arg("out of stock")).get(Duration.ofSeconds(60));
+                celery.send(Task.named("tasks.fail").arg("out of stock")).get(Duration.ofMinutes(1));
             } catch (TaskFailedException e) {
                 System.out.println("tasks.fail raised " + e.exceptionType() + e.arguments());
             }

@@ -10,7 +10,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** Publishes through a topic exchange, consumes, and answers a request. Argument: the URL of RabbitMQ. */
 public final class PlainMessaging {
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration PATIENCE = Duration.ofMinutes(1);
 
     private PlainMessaging() {}
 

@@ -10,7 +10,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** Pipelines sends, runs workflows and follows progress. Arguments: the URLs of the broker and of a Redis backend. */
 public final class RunWorkflows {
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration PATIENCE = Duration.ofMinutes(1);
 
     record Progress(int done, int total) {}
 

@@ -112,7 +112,8 @@ final class ValueWriter {
         } else if (value instanceof LocalTime time) {
             out.number(Tag.TIME, time.toNanoOfDay());
         } else if (value instanceof LocalDateTime time) {
-            out.pair(Tag.DATE_TIME, time.toEpochSecond(ZoneOffset.UTC), time.getNano());
+            Instant atUtc = time.toInstant(ZoneOffset.UTC);
+            out.pair(Tag.DATE_TIME, atUtc.getEpochSecond(), atUtc.getNano());
         } else if (value instanceof byte[] bytes) {
             out.bytes(Tag.BYTES, bytes);
         } else if (value instanceof BigInteger integer) {

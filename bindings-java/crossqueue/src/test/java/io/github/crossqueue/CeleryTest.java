@@ -88,7 +88,7 @@ class CeleryTest {
                 .eta(Instant.parse("2020-01-02T03:04:05Z"))
                 .expires(Instant.parse("2030-01-01T00:00:00Z"))
                 .priority(3)
-                .timeLimit(Duration.ofSeconds(300))
+                .timeLimit(Duration.ofMinutes(5))
                 .softTimeLimit(Duration.ofMillis(200_500))
                 .shadow("shown")
                 .parentId("parent")

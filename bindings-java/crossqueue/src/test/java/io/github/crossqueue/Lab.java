@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 
 /** Real brokers and workers, from tests/lab. The shared workers end with this JVM. */
 final class Lab {
-    static final Duration PATIENCE = Duration.ofSeconds(120);
+    static final Duration PATIENCE = Duration.ofMinutes(2);
     static final Path ROOT = Path.of(System.getProperty("repository.root")).normalize();
     static final ObjectMapper JSON = new ObjectMapper();
 

@@ -4,7 +4,6 @@ import static io.github.crossqueue.Lab.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.lang.ref.Reference;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.OffsetDateTime;
@@ -244,10 +243,10 @@ class MessagingTest {
         public static void main(String[] args) {
             Consumer.Builder builder = Consumer.builder().broker(args[0]).queue(args[1]);
             Consumer consumer = (args[0].startsWith("redis") ? builder.lease(Duration.ofSeconds(1)) : builder).build();
-            Delivery delivery = consumer.receive(Duration.ofSeconds(120)).orElseThrow();
-            System.out.println(delivery.message().text());
-            Runtime.getRuntime().halt(0);
-            Reference.reachabilityFence(delivery);
+            try (Delivery delivery = consumer.receive(Duration.ofMinutes(2)).orElseThrow()) {
+                System.out.println(delivery.message().text());
+                Runtime.getRuntime().halt(0);
+            }
         }
     }
 }
