@@ -1,4 +1,4 @@
-"""Times Celery's own client. Each input line is a count to send; the answer is sends a second."""
+"""Times Celery's own client. Each input line asks for a round, and gets its sends a second."""
 
 import json
 import sys

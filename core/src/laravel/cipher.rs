@@ -6,9 +6,9 @@ use aes::{Aes128, Aes256};
 use aes_gcm::aead::Aead;
 use aes_gcm::{Aes128Gcm, Aes256Gcm, KeyInit};
 use hmac::Mac;
+use serde::Deserialize;
 
 use super::key::{AppKey, hmac};
-use crate::value::json::{Dialect, Document};
 use crate::value::{Scalar, Sink, base64, php};
 use crate::{Error, Result};
 
@@ -60,32 +60,33 @@ pub(super) fn encrypt(serialized: &[u8], key: &AppKey, mode: Mode, random: [u8; 
 }
 
 /// An encrypted value, taken apart.
-pub(super) struct Sealed(Document);
+#[derive(Deserialize)]
+pub(super) struct Sealed {
+    iv: String,
+    value: String,
+    mac: String,
+    tag: Option<String>,
+}
 
 impl Sealed {
     /// Fails unless `text` has the shape that Laravel's `Encrypter` asks for.
     pub fn parse(text: &str) -> Result<Self> {
-        let parts = base64::decode(text).and_then(|json| Document::parse(json, Dialect::Php, 1)).map(Self);
-        let is_whole = |sealed: &Self| ["iv", "value", "mac"].iter().all(|name| sealed.part(name).is_some());
-        parts.ok().filter(is_whole).ok_or_else(|| Error::malformed("is neither a serialized job nor an encrypted one"))
-    }
-
-    fn part(&self, name: &str) -> Option<&str> {
-        self.0.root().get(name)?.as_str()
+        let parts = base64::decode(text).ok().and_then(|json| serde_json::from_slice(&json).ok());
+        parts.ok_or_else(|| Error::malformed("is neither a serialized job nor an encrypted one"))
     }
 
     /// The plain text, unless `key` is not the one that it was encrypted with.
     pub fn open(&self, key: &AppKey) -> Option<Vec<u8>> {
-        let (key, iv_text, value_text) = (key.bytes(), self.part("iv")?, self.part("value")?);
+        let (key, iv_text, value_text) = (key.bytes(), &self.iv, &self.value);
         let (iv, mut value) = (base64::decode(iv_text).ok()?, base64::decode(value_text).ok()?);
-        if let Some(tag) = self.part("tag").filter(|tag| !tag.is_empty()) {
+        if let Some(tag) = self.tag.as_ref().filter(|tag| !tag.is_empty()) {
             value.extend(base64::decode(tag).ok()?);
             return match key.len() {
                 16 => gcm::<Aes128Gcm>(key, &iv, |cipher, nonce| cipher.decrypt(nonce, &value[..]).ok()),
                 _ => gcm::<Aes256Gcm>(key, &iv, |cipher, nonce| cipher.decrypt(nonce, &value[..]).ok()),
             };
         }
-        let claimed = unhex(self.part("mac")?)?;
+        let claimed = unhex(&self.mac)?;
         hmac(key).chain_update(iv_text).chain_update(value_text).verify_slice(&claimed).ok()?;
         match key.len() {
             16 => cbc_decrypt::<cbc::Decryptor<Aes128>>(key, &iv, &value),

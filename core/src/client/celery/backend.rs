@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex};
 use tokio::sync::mpsc::{self, UnboundedReceiver};
 
 use super::reports::{Report, Reports};
-use super::{Celery, backend_error, closed, wait_for};
+use super::{Celery, backend_error, closed};
 use crate::broker::{Broker, Notice, ReplyQueue, Subscriber};
 use crate::celery::{Backend, TaskState};
-use crate::client::Completion;
 use crate::client::runtime::lock;
+use crate::client::{Completion, Pending};
 use crate::message::{Context, Message, Property, Step};
 use crate::value::Limits;
 use crate::{Error, ErrorKind, Result};
@@ -136,7 +136,7 @@ impl Results {
         lock(&self.reports).fail_all(&closed());
         if let Some(Feed::Rpc(queue)) = feed {
             // A queue that cannot be deleted now expires by itself.
-            _ = wait_for(|done| queue.close(done)).await;
+            _ = Pending::of(|done| queue.close(done)).await;
         }
     }
 }

@@ -6,11 +6,11 @@ use std::time::Duration;
 use tokio::sync::mpsc;
 use tokio::time::sleep;
 
-use super::{Celery, wait_for};
+use super::Celery;
 use crate::Result;
 use crate::broker::Broker;
 use crate::celery::{Command, ControlRequest, Handle};
-use crate::client::{Completion, runtime};
+use crate::client::{Completion, Pending, runtime};
 use crate::message::Transport;
 use crate::value::{Source, Value, options};
 
@@ -66,21 +66,21 @@ async fn ask_on_rabbitmq(broker: &Broker, mut request: ControlRequest, timeout: 
     let queue =
         broker.reply_queue(&request.reply_queue, binding, move |reply| _ = sender.send(reply.body().to_vec()))?;
     request.plan.steps.splice(..0, queue.steps());
-    wait_for(|done| _ = broker.run(request.plan, done)).await?;
+    Pending::of(|done| _ = broker.run(request.plan, done)).await?;
     sleep(timeout).await;
-    _ = wait_for(|done| queue.close(done)).await;
+    _ = Pending::of(|done| queue.close(done)).await;
     Ok(std::iter::from_fn(|| receiver.try_recv().ok()).collect())
 }
 
 async fn ask_on_redis(broker: &Broker, request: ControlRequest, timeout: Duration) -> Result<Vec<Vec<u8>>> {
     let ControlRequest { plan, reply_queue: list, reply_binding: (set, member), .. } = request;
-    wait_for(|done| broker.query(vec![redis::Cmd::sadd(&set, &member)], done)).await?;
-    let asked = wait_for(|done| _ = broker.run(plan, done)).await;
+    Pending::of(|done| broker.query(vec![redis::Cmd::sadd(&set, &member)], done)).await?;
+    let asked = Pending::of(|done| _ = broker.run(plan, done)).await;
     if asked.is_ok() {
         sleep(timeout).await;
     }
     // Without the binding, workers drop a late reply rather than leave it in a list that nobody reads.
     let collect = vec![redis::Cmd::srem(&set, &member), redis::Cmd::lrange(&list, 0, -1), redis::Cmd::del(&list)];
-    let replies = wait_for(|done| broker.query(collect, done)).await?.swap_remove(1);
+    let replies = Pending::of(|done| broker.query(collect, done)).await?.swap_remove(1);
     asked.map(|()| redis::from_redis_value(replies).unwrap_or_default())
 }

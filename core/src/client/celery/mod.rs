@@ -13,8 +13,8 @@ use futures_util::future::OptionFuture;
 use serde::Deserialize;
 
 use self::backend::Results;
-use super::Completion;
 use super::runtime::{self, PerProcess};
+use super::{Completion, Pending};
 use crate::broker::{Broker, ConnectionOptions, closed};
 use crate::celery::{Backend, Encoded, Encoder, Handle, Settings};
 use crate::message::{Plan, Step, Transport};
@@ -159,7 +159,7 @@ impl Celery {
     /// See [`Broker::probe`].
     pub fn check_health(&self, timeout: Duration, done: Completion<()>) {
         let probe =
-            |broker: &Option<Broker>| broker.as_ref().map(|broker| wait_for(|done| broker.probe(timeout, done)));
+            |broker: &Option<Broker>| broker.as_ref().map(|broker| Pending::of(|done| broker.probe(timeout, done)));
         let (open, broker, store) = (self.check_open(), probe(&self.0.broker), probe(&self.0.store));
         runtime::complete(done, async move {
             open?;
@@ -194,7 +194,7 @@ impl Celery {
         let client = self.0.clone();
         runtime::complete(done, async move {
             let close = async |broker: &Option<Broker>| match broker {
-                Some(broker) => wait_for(|done| broker.close(done)).await,
+                Some(broker) => Pending::of(|done| broker.close(done)).await,
                 None => Ok(()),
             };
             if let Some(Ok(results)) = client.results.get() {
@@ -220,12 +220,6 @@ impl Celery {
 fn take_stores(plan: &mut Plan) -> Option<Plan> {
     let count = plan.steps.iter().take_while(|step| matches!(step, Step::Store { .. })).count();
     (count > 0).then(|| Plan { id: plan.id.clone(), steps: plan.steps.drain(..count).collect() })
-}
-
-fn wait_for<T: Send + 'static>(start: impl FnOnce(Completion<T>)) -> super::Pending<T> {
-    let (done, pending) = Completion::pair();
-    start(done);
-    pending
 }
 
 fn backend_error(error: Error) -> Error {

@@ -8,11 +8,11 @@ use tokio::sync::{Mutex, Notify};
 use tokio::time::{Instant, sleep_until};
 
 use super::backend::{Listener, first_bytes, not_ours};
-use super::{Celery, backend_error, closed, wait_for};
+use super::{Celery, backend_error, closed};
 use crate::broker::Broker;
 use crate::celery::{Handle, Output, Progress, TaskState};
-use crate::client::Completion;
 use crate::client::runtime::{self, lock};
+use crate::client::{Completion, Pending};
 use crate::{Error, ErrorKind, Result};
 
 /// However short a wait is, the backend gets this long to say what it already has.
@@ -138,7 +138,7 @@ impl Celery {
                 let groups = handle.group_ids().into_iter().map(|id| settings.group_key(&id));
                 let keys: Vec<_> = task_ids.iter().map(|id| settings.result_key(id)).chain(groups).collect();
                 let store = client.redis_backend()?;
-                wait_for(|done| store.query(vec![redis::Cmd::del(keys)], done)).await.map_err(backend_error)?;
+                Pending::of(|done| store.query(vec![redis::Cmd::del(keys)], done)).await.map_err(backend_error)?;
             }
             let mut reports = lock(&client.results()?.reports);
             task_ids.iter().for_each(|id| reports.record(id, Ok(TaskState::PENDING)));
@@ -153,7 +153,7 @@ impl Celery {
 
     async fn read(&self, key: String) -> Result<Option<Vec<u8>>> {
         let store = self.redis_backend()?;
-        wait_for(|done| store.query(vec![redis::Cmd::get(key)], done)).await.map(first_bytes).map_err(backend_error)
+        Pending::of(|done| store.query(vec![redis::Cmd::get(key)], done)).await.map(first_bytes).map_err(backend_error)
     }
 }
 
