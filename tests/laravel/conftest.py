@@ -17,7 +17,7 @@ CLASSES = Path(__file__).parent / "app"
 MIRROR = r"App\Jobs\Gateway\Mirror@handle"
 RULES = {
     "routes": {
-        "orders.import": r"App\Jobs\ImportOrder",
+        "orders.import": r"App\Jobs\RoutedOrder",
         "misbehave": r"App\Jobs\Misbehave",
         "mirror.*": MIRROR,
     },

@@ -8,6 +8,7 @@ return [
         'sync' => ['driver' => 'sync'],
         'database' => ['driver' => 'database', 'table' => 'jobs', 'queue' => 'default', 'retry_after' => 90],
         'redis' => ['driver' => 'redis', 'connection' => 'default', 'queue' => 'default', 'retry_after' => 90],
+        'inbox' => ['driver' => 'crossqueue', 'url' => env('CROSSQUEUE_URL'), 'queue' => 'orders'],
     ],
     'batching' => ['database' => 'sqlite', 'table' => 'job_batches'],
     'failed' => ['driver' => 'database-uuids', 'database' => 'sqlite', 'table' => 'failed_jobs'],

@@ -15,6 +15,9 @@ final class EventsProvider extends ServiceProvider
     {
         // @mago-expect lint:no-ini-set
         ini_set('memory_limit', config('test.memory_limit', '256M'));
+        if (config('test.quiet')) {
+            return;
+        }
         foreach (['JobProcessing', 'JobProcessed', 'JobFailed', 'JobExceptionOccurred'] as $name) {
             Event::listen("Illuminate\\Queue\\Events\\{$name}", static function (object $event) use ($name): void {
                 $data = $event->job->payload()['data'];

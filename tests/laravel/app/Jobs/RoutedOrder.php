@@ -13,7 +13,7 @@ use Illuminate\Queue\InteractsWithQueue;
 use Lab\Recorder;
 use Throwable;
 
-final class ImportOrder implements ShouldQueue
+final class RoutedOrder implements ShouldQueue
 {
     use InteractsWithQueue;
     use Queueable;
