@@ -74,7 +74,12 @@ impl<C: Client> Connection<C> {
 
     /// The client of `$this`.
     pub fn of(call: &Call<'_>) -> Result<Arc<C>> {
-        let client = call.state::<Self>()?.0.borrow().clone();
+        call.state::<Self>()?.client()
+    }
+
+    /// The client, unless this share of it was closed.
+    pub fn client(&self) -> Result<Arc<C>> {
+        let client = self.0.borrow().clone();
         client.ok_or_else(|| Error::new(ErrorKind::Closed, "the client is closed; make a new one"))
     }
 

@@ -64,7 +64,8 @@ def test_nothing_is_lost_while_failed_jobs_is_missing(inbox):
     inbox.app.query("alter table failed_jobs rename to elsewhere")
     inbox.send(b"nobody wants this", {"job": inbox.mirror, "data": {"tag": "x", "failTimes": 9}})
     inbox.drain()
-    assert "failed_jobs did not take it" in inbox.logs()
+    assert "failed_jobs did not take it: SQLSTATE" in inbox.logs()
+    assert "nobody wants this" not in (inbox.app.state / "laravel.log").read_text()
 
     inbox.app.query("alter table elsewhere rename to failed_jobs")
     inbox.work_until(lambda: len(inbox.failures()) == 2)

@@ -112,3 +112,17 @@ def test_alias_jobs_run_on_stock_connections(open_inbox, version, plain):
         drain_both()
         assert inbox.attempts("alias") == [("threw", 1), ("threw", 2)] * 2 + [("ran", 1)] * 2
         assert {plain(run["data"])[0] for run in inbox.runs("alias")} == {2**63 - 1}
+
+
+@pytest.mark.parametrize(("version", "broker"), [("8", "redis"), ("13", "rabbitmq4")])
+def test_a_routed_classs_deadline_is_set_once_and_anew_by_queue_retry(open_inbox, version, broker):
+    with open_inbox(version, broker) as inbox:
+        inbox.configure({"crossqueue.queues": {inbox.queue: {"fallback": r"App\Jobs\Persist"}}})
+        inbox.send({})
+        inbox.work_until(inbox.failures)
+        deadlines = [r["until"] for r in inbox.app.records(event="persisted")]
+        assert len(set(deadlines)) == 1
+
+        inbox.app.run("queue:retry", "all")
+        inbox.app.run("queue:work", "--once")
+        assert inbox.app.records(event="persisted")[-1]["until"] > deadlines[0]

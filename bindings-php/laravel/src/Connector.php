@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Crossqueue\Laravel;
 
 use Crossqueue\Driver\QueueDriver;
+use Crossqueue\Laravel\Celery\CeleryServiceProvider;
 use Illuminate\Queue\Connectors\ConnectorInterface;
 use Illuminate\Support\Arr;
 
@@ -15,14 +16,15 @@ final class Connector implements ConnectorInterface
     #[\Override]
     public function connect(#[\SensitiveParameter] array $config): CrossqueueQueue
     {
-        $rules = Arr::only((array) config('crossqueue'), ['routes', 'allow', 'queues', 'trust_unsigned']);
+        $rules = Arr::only((array) config('crossqueue'), ['routes', 'allow', 'queues']);
         $keys = Arr::flatten([config('app.key'), config('app.previous_keys'), config('crossqueue.previous_keys')]);
         $driver = new QueueDriver([
             ...Options::camel(Arr::except($config, ['driver', 'queue', 'after_commit', 'block_for'])),
-            ...Options::camel($rules),
+            ...$rules,
+            'trustUnsigned' => filter_var(config('crossqueue.trust_unsigned'), FILTER_VALIDATE_BOOL),
             'prefix' => $config['prefix'] ?? config('database.redis.options.prefix'),
-            'appKeys' => array_values(array_filter($keys)),
-            'celery' => Options::camel((array) config('crossqueue.celery')),
+            'appKeys' => array_values(array_filter($keys, static fn(mixed $key): bool => trim((string) $key) !== '')),
+            'celery' => CeleryServiceProvider::settings(),
         ]);
 
         return new CrossqueueQueue($driver, $config);

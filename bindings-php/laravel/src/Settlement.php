@@ -12,6 +12,7 @@ use Crossqueue\RejectedException;
 use Illuminate\Contracts\Queue\Job;
 use Illuminate\Queue\Failed\FailedJobProviderInterface;
 use Illuminate\Support\Str;
+use PDOException;
 use RuntimeException;
 use Throwable;
 
@@ -102,7 +103,10 @@ final class Settlement
         try {
             $announce();
         } catch (Throwable $error) {
-            report($error);
+            // A query's exception quotes the payload. If the database is at fault, record() says so without it.
+            if (!$error instanceof PDOException) {
+                report($error);
+            }
             $this->record(self::text($failure));
         } finally {
             $this->answerFailure($failure);
@@ -126,10 +130,11 @@ final class Settlement
 
                 return;
             } catch (Throwable $error) {
-                $cause = $error::class;
+                $cause = $error instanceof PDOException
+                    ? strtok((string) $error->getPrevious()?->getMessage(), "\n")
+                    : $error::class;
             }
         }
-        // The database's own message would quote the payload.
         report(new RuntimeException("A failed job waits on {$this->queue}, as failed_jobs did not take it: {$cause}"));
         $this->keepUnrecorded($exception);
     }

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crossqueue::Result;
@@ -13,6 +14,7 @@ use crossqueue::value::{Scalar, Sink, Value};
 use ext_php_rs::types::Zval;
 
 use crate::classes::RESERVED_JOB;
+use crate::connections::{Client, Connection};
 use crate::engine::{Call, run_interrupts};
 use crate::process::Process;
 use crate::value::{Builder, Loan, boolean, build, list, optional_string, string, to_php};
@@ -22,7 +24,7 @@ use crate::wait::{finish, until};
 type Acks = Rc<RefCell<Vec<(Process, Pending<()>)>>>;
 
 pub struct QueueDriver {
-    driver: Driver,
+    driver: Connection<Driver>,
     acks: Acks,
 }
 
@@ -49,28 +51,41 @@ fn action(action: &Action) -> Result<Zval> {
     list([name, argument].into_iter().map(string))
 }
 
+impl Client for Driver {
+    fn new(arguments: &Value) -> Result<Self> {
+        Self::new(&arguments.get("options").unwrap_or(&Value::Null))
+    }
+
+    fn close(&self, done: Completion<()>) {
+        self.close(done);
+    }
+}
+
+fn driver(call: &Call<'_>) -> Result<Arc<Driver>> {
+    call.state::<QueueDriver>()?.driver.client()
+}
+
 impl QueueDriver {
     pub fn construct(call: &Call<'_>) -> Result<Zval> {
-        let driver = Driver::new(&Loan::default().lend(call.argument("options")))?;
-        call.construct(Self { driver, acks: Acks::default() })
+        call.construct(Self { driver: Connection::open(call)?, acks: Acks::default() })
     }
 
     pub fn sign(call: &Call<'_>) -> Result<Zval> {
-        string(call.state::<Self>()?.driver.policy().sign(call.bytes("payload").into())?)
+        string(driver(call)?.policy().sign(call.bytes("payload").into())?)
     }
 
     pub fn push(call: &Call<'_>) -> Result<Zval> {
         let (queue, (done, pending)) = (call.read::<String>("queue")?, Completion::pair());
-        let driver = &call.state::<Self>()?.driver;
-        let id = driver.push(&queue, call.bytes("payload").into(), seconds(call, "delay")?, done)?;
+        let id = driver(call)?.push(&queue, call.bytes("payload").into(), seconds(call, "delay")?, done)?;
         until(&pending).and_then(|()| optional_string(id))
     }
 
     pub fn pop(call: &Call<'_>) -> Result<Zval> {
-        let (this, queue, wait) = (call.state::<Self>()?, call.read::<String>("queue")?, seconds(call, "wait")?);
+        let (driver, queue, wait) = (driver(call)?, call.read::<String>("queue")?, seconds(call, "wait")?);
+        let acks = call.state::<Self>()?.acks.clone();
         loop {
-            match finish(|done| this.driver.pull(&queue, wait, done))? {
-                Pulled::Job(reserved) => return RESERVED_JOB.wrap(ReservedJob { reserved, acks: this.acks.clone() }),
+            match finish(|done| driver.pull(&queue, wait, done))? {
+                Pulled::Job(reserved) => return RESERVED_JOB.wrap(ReservedJob { reserved, acks }),
                 Pulled::Skipped => run_interrupts()?,
                 Pulled::Empty => return Ok(Zval::new()),
             }
@@ -85,15 +100,15 @@ impl QueueDriver {
     }
 
     pub fn depth(call: &Call<'_>) -> Result<Zval> {
-        let (this, queue) = (call.state::<Self>()?, call.read::<String>("queue")?);
-        let depth = finish(|done| this.driver.depth(&queue, done))?;
+        let (driver, queue) = (driver(call)?, call.read::<String>("queue")?);
+        let depth = finish(|done| driver.depth(&queue, done))?;
         let counts = [("ready", depth.ready), ("delayed", depth.delayed), ("reserved", depth.reserved)];
         to_php(&Value::map(counts.map(|(name, count)| (name, Value::Int(count as i64)))))
     }
 
     pub fn clear(call: &Call<'_>) -> Result<Zval> {
-        let (this, queue) = (call.state::<Self>()?, call.read::<String>("queue")?);
-        to_php(&Value::Int(finish(|done| this.driver.clear(&queue, done))? as i64))
+        let (driver, queue) = (driver(call)?, call.read::<String>("queue")?);
+        to_php(&Value::Int(finish(|done| driver.clear(&queue, done))? as i64))
     }
 }
 

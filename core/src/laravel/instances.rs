@@ -8,8 +8,8 @@ use crate::value::time::{self, DateTime, Instant};
 use crate::value::{Limits, Scalar, Value};
 use crate::{Error, Result};
 
-/// The properties of Laravel's own traits. Laravel 8 writes them even when they are not set.
-const FRAMEWORK_PROPERTIES: [&str; 11] = [
+/// The properties of Laravel's own traits. Laravel may write them even when they are not set.
+const FRAMEWORK_PROPERTIES: [&str; 16] = [
     "job",
     "connection",
     "queue",
@@ -21,6 +21,11 @@ const FRAMEWORK_PROPERTIES: [&str; 11] = [
     "middleware",
     "chained",
     "batchId",
+    "fakeBatch",
+    "messageGroup",
+    "deduplicator",
+    "debounceOwner",
+    "uniqueLockOwner",
 ];
 
 /// A serialized job, read without instantiating anything.
@@ -52,7 +57,9 @@ impl Command {
             return Err(Error::malformed("is not a serialized job"));
         };
         properties.retain(|(name, value)| {
-            let is_unset = value.is_null() || matches!(value, Value::List(items) if items.is_empty());
+            let is_unset = value.is_null()
+                || value.as_str() == Some("")
+                || matches!(value, Value::List(items) if items.is_empty());
             !(is_unset && FRAMEWORK_PROPERTIES.contains(&name.as_str()))
         });
         Ok(Self { class, properties })

@@ -61,6 +61,9 @@ fn what_laravel_dispatches_decodes_to_what_it_was_given() {
             assert_eq!(data(plain).get(name), Some(expected), "{name} on Laravel {version}");
         }
 
+        let names: Vec<_> = data(plain).entries().iter().map(|(name, _)| name.clone()).collect();
+        assert_eq!(names, ["public", "protected", "private", "tag", "failTimes", "sleep"], "Laravel {version}");
+
         let model = r#"{"class":"App\\Models\\User","id":2,"connection":"sqlite"}"#;
         let properties = data(chained);
         assert_eq!(text(properties.get("private").unwrap()), model);

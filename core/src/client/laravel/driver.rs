@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use super::Reserved;
 use super::lane::Lane;
-use super::{Reserved, after};
 use crate::broker::{Broker, ConnectionOptions, Depth};
 use crate::celery::{self, Backend};
-use crate::client::{Completion, Delivery, runtime};
+use crate::client::{Completion, Delivery, Pending, runtime};
 use crate::laravel::Payload;
 use crate::laravel::destination::{self, RedisQueue};
 use crate::laravel::inbox::{Adopted, Original, Policy};
@@ -124,12 +124,12 @@ impl Driver {
             let now = Instant::now();
             if task.expires().is_some_and(|expires| expires.since(now).is_zero()) {
                 shared.send_answer(shared.celery.answer_expired(task)?).await?;
-                return after(|done| delivery.ack(done)).await.map(|()| Pulled::Skipped);
+                return Pending::of(|done| delivery.ack(done)).await.map(|()| Pulled::Skipped);
             }
             if let Some(wait) = task.eta().map(|eta| eta.since(now)).filter(|wait| !wait.is_zero()) {
                 let plan =
                     shared.keep(&lane.name, &job, job.unattempted(&shared.policy)?, shared.step_towards(wait))?;
-                return after(|done| delivery.replace(plan, done)).await.map(|()| Pulled::Skipped);
+                return Pending::of(|done| delivery.replace(plan, done)).await.map(|()| Pulled::Skipped);
             }
         }
         Ok(Pulled::Job(Box::new(Reserved::new(self, lane, job, delivery))))
@@ -145,6 +145,20 @@ impl Driver {
     pub fn clear(&self, queue: &str, done: Completion<u64>) {
         let lane = self.lane(queue);
         runtime::complete(done, async move { lane?.clear().await });
+    }
+
+    /// Hands back the jobs that are still held, and disconnects.
+    pub fn close(&self, done: Completion<()>) {
+        let (driver, lanes) = (self.clone(), std::mem::take(&mut *runtime::lock(&self.0.lanes)));
+        runtime::complete(done, async move {
+            let consumers = lanes.values().flat_map(|lane| lane.consumers());
+            let closing: Vec<_> = consumers.map(|consumer| Pending::of(|done| consumer.close(done))).collect();
+            futures_util::future::join_all(closing).await;
+            for broker in driver.0.results.iter().chain([&driver.0.broker]) {
+                Pending::of(|done| broker.close(done)).await?;
+            }
+            Ok(())
+        });
     }
 
     fn lane(&self, queue: &str) -> Result<Arc<Lane>> {
@@ -193,7 +207,7 @@ impl Shared {
         let results = self.results.as_ref().unwrap_or(&self.broker);
         for (broker, plan) in [(results, answer.before), (&self.broker, answer.broker), (results, answer.after)] {
             if !plan.steps.is_empty() {
-                after(|done| _ = broker.run(plan, done)).await?;
+                Pending::of(|done| _ = broker.run(plan, done)).await?;
             }
         }
         Ok(())

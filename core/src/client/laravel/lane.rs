@@ -7,10 +7,9 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::after;
 use super::driver::Shared;
 use crate::broker::{Depth, Inlet, List, Origin};
-use crate::client::{Consumer, Delivery, runtime};
+use crate::client::{Consumer, Delivery, Pending, runtime};
 use crate::laravel::destination::RedisQueue;
 use crate::laravel::inbox::{Adopted, QueueRules, RedisSource};
 use crate::message::{
@@ -75,15 +74,15 @@ impl Lane {
     /// The next message, and whether it comes from the side queue.
     pub async fn next(&self, wait: Duration) -> Result<Option<(Delivery, bool)>> {
         if let Some(side) = self.side.as_ref().filter(|side| side.is_due()) {
-            let taken = side.unless_refused(after(|done| side.consumer.receive(Duration::ZERO, done)).await)?;
+            let taken = side.unless_refused(Pending::of(|done| side.consumer.receive(Duration::ZERO, done)).await)?;
             match taken {
                 Some(Some(delivery)) => return Ok(Some((delivery, true))),
                 Some(None) => side.set(SideState::EmptyAt(Instant::now())),
                 None => {}
             }
         }
-        let taken = match (after(|done| self.main.receive(wait, done)).await?, &self.stranded) {
-            (None, Some(stranded)) => after(|done| stranded.receive(Duration::ZERO, done)).await?,
+        let taken = match (Pending::of(|done| self.main.receive(wait, done)).await?, &self.stranded) {
+            (None, Some(stranded)) => Pending::of(|done| stranded.receive(Duration::ZERO, done)).await?,
             (taken, _) => taken,
         };
         Ok(taken.map(|delivery| (delivery, false)))
@@ -111,7 +110,7 @@ impl Lane {
         // RabbitMQ cannot change a message in its place, so the count is kept by publishing it anew.
         let Plan { id, mut steps } = shared.keep(&side.name, job, job.unattempted(&shared.policy)?, Duration::ZERO)?;
         steps[0] = Step::Declare(side.declaration.clone());
-        match after(|done| delivery.replace(Plan { id, steps }, done)).await {
+        match Pending::of(|done| delivery.replace(Plan { id, steps }, done)).await {
             Ok(()) => side.set(SideState::Unknown),
             Err(error) if is_refusal(&error) => {
                 log::warn!("{} did not take a redelivered job, which runs uncounted: {error}", side.name);
@@ -123,20 +122,24 @@ impl Lane {
     }
 
     pub async fn depth(&self) -> Result<Depth> {
-        let mut depth = after(|done| self.main.depth(done)).await?;
+        let mut depth = Pending::of(|done| self.main.depth(done)).await?;
         if let Some(side) = self.usable_side() {
-            let more = side.unless_refused(after(|done| side.consumer.depth(done)).await)?;
+            let more = side.unless_refused(Pending::of(|done| side.consumer.depth(done)).await)?;
             depth.ready += more.map_or(0, |more| more.ready);
         }
         Ok(depth)
     }
 
     pub async fn clear(&self) -> Result<u64> {
-        let mut cleared = after(|done| self.main.purge(done)).await?;
+        let mut cleared = Pending::of(|done| self.main.purge(done)).await?;
         if let Some(side) = self.usable_side() {
-            cleared += side.unless_refused(after(|done| side.consumer.purge(done)).await)?.unwrap_or(0);
+            cleared += side.unless_refused(Pending::of(|done| side.consumer.purge(done)).await)?.unwrap_or(0);
         }
         Ok(cleared)
+    }
+
+    pub fn consumers(&self) -> impl Iterator<Item = &Consumer> {
+        [&self.main].into_iter().chain(self.side.as_ref().map(|side| &side.consumer)).chain(&self.stranded)
     }
 
     fn usable_side(&self) -> Option<&Side> {

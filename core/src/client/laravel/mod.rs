@@ -9,7 +9,7 @@ use std::time::Duration;
 
 pub use self::driver::{Driver, Pulled};
 pub use self::reserved::Reserved;
-use super::{Accepted, Completion, Pending};
+use super::{Accepted, Completion};
 use crate::broker::{Broker, ConnectionOptions};
 use crate::laravel::Encoder;
 use crate::message::Plan;
@@ -63,11 +63,4 @@ impl Laravel {
     pub fn close(&self, done: Completion<()>) {
         self.broker.close(done);
     }
-}
-
-/// Starts an operation, and gives its result to await.
-fn after<T: Send + 'static>(start: impl FnOnce(Completion<T>)) -> Pending<T> {
-    let (done, pending) = Completion::pair();
-    start(done);
-    pending
 }
