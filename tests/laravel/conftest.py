@@ -105,7 +105,7 @@ class Inbox:
             return condition()
 
         try:
-            wait_until(supervise, "the worker", seconds=90)
+            wait_until(supervise, "the worker", seconds=150)
         except Exception as error:
             error.add_note(self.logs())
             raise

@@ -5,15 +5,8 @@ import os
 
 import pytest
 
-from lab import php
-
 JOBS = int(os.environ.get("SOAK_JOBS", "100000"))
 BATCH = 1000
-
-
-@pytest.fixture(scope="module", autouse=True)
-def release_build():
-    os.environ[php.extension_variable("8.2")] = str(php.extension("8.2", release=True))
 
 
 def message(number):

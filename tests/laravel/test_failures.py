@@ -25,8 +25,11 @@ def test_a_job_that_kills_its_worker_runs_out_of_tries_and_the_others_keep_their
     killers = ["kill", "exit", "hang"]
     inbox.send(*[message for how in killers for message in (misbehave(how), innocent("behind"))])
     inbox.send(misbehave("delete, then kill"))
-    inbox.work_until(lambda: len(inbox.failures()) == 3 and inbox.runs("delete, then kill"))
+    inbox.work_until(
+        lambda: len(inbox.app.records(event="failed")) == 3 and inbox.runs("delete, then kill")
+    )
     inbox.drain()
+    assert len(inbox.failures()) == 3
     for how in killers:
         assert len(inbox.runs(how)) == 2
         assert len(inbox.app.records(event="failed", tag=how)) == 1
@@ -42,8 +45,8 @@ def test_a_message_that_kills_the_worker_before_it_runs_does_not_block_the_queue
 ):
     with open_inbox("10", broker) as inbox:
         route_by_kind(inbox)
-        inbox.configure({"test.memory_limit": "64M"})
-        too_big = {"job": inbox.mirror, "data": [[0]] * 1_000_000}
+        inbox.configure({"test.memory_limit": "32M"})
+        too_big = {"job": inbox.mirror, "data": [[0]] * 300_000}
         inbox.send(misbehave("exit when built"), too_big, innocent("behind"))
         inbox.work_until(lambda: len(inbox.failures()) == 2)
         assert inbox.attempts("behind") == [("ran", 1)]

@@ -115,6 +115,9 @@ final class CrossqueueJob extends Job implements JobContract
         $this->settlement->fail($e instanceof Throwable ? $e : new ManuallyFailedException(), fn() => parent::fail($e));
         $this->deleted = true;
         $this->connection->flush();
+        if ($this->reserved->wasInterrupted()) {
+            $this->callFailedHook($e);
+        }
     }
 
     /**
@@ -166,14 +169,12 @@ final class CrossqueueJob extends Job implements JobContract
         return $this->settlement->envelope();
     }
 
-    /** An exception here would hide whether the row was written. */
+    /** What killed the previous worker may kill this one in `failed()`, so that job's row is written first. */
     #[\Override]
     protected function failed($e): void
     {
-        try {
-            $this->work === null ? parent::failed($e) : $this->work->failed($this, $e, (string) $this->uuid());
-        } catch (Throwable $error) {
-            report($error);
+        if (!$this->reserved->wasInterrupted()) {
+            $this->callFailedHook($e);
         }
     }
 
@@ -198,6 +199,16 @@ final class CrossqueueJob extends Job implements JobContract
             throw $error;
         } finally {
             $this->firing = false;
+        }
+    }
+
+    /** An exception from here would hide whether the row was written. */
+    private function callFailedHook(?Throwable $cause): void
+    {
+        try {
+            $this->work === null ? parent::failed($cause) : $this->work->failed($this, $cause, (string) $this->uuid());
+        } catch (Throwable $error) {
+            report($error);
         }
     }
 }

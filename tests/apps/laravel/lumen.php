@@ -21,7 +21,7 @@ $app->singleton(Kernel::class, Laravel\Lumen\Console\Kernel::class);
 $app->singleton(ExceptionHandler::class, Laravel\Lumen\Exceptions\Handler::class);
 
 // Lumen reads a file on first use, which would undo the settings of a test.
-foreach (['app', 'cache', 'database', 'logging', 'queue'] as $name) {
+foreach (['app', 'cache', 'crossqueue', 'database', 'logging', 'queue'] as $name) {
     $app->configure($name);
 }
 
