@@ -16,6 +16,7 @@ final class Connector implements ConnectorInterface
     #[\Override]
     public function connect(#[\SensitiveParameter] array $config): CrossqueueQueue
     {
+        Extension::ensureLoaded();
         $rules = Arr::only((array) config('crossqueue'), ['routes', 'allow', 'queues']);
         $keys = Arr::flatten([config('app.key'), config('app.previous_keys'), config('crossqueue.previous_keys')]);
         $driver = new QueueDriver([

@@ -25,7 +25,11 @@ final class CrossqueueServiceProvider extends ServiceProvider
         $this->mergeConfigFrom(self::CONFIG, 'crossqueue');
 
         $this->app->register(CeleryServiceProvider::class);
-        $this->app->singleton(AliasRoutes::class, static fn() => new AliasRoutes((array) config('crossqueue.routes')));
+        $this->app->singleton(AliasRoutes::class, static function (): AliasRoutes {
+            Extension::ensureLoaded();
+
+            return new AliasRoutes((array) config('crossqueue.routes'));
+        });
         $this->callAfterResolving('queue', static function (QueueManager $queues): void {
             $queues->addConnector('crossqueue', static fn(): Connector => new Connector());
         });

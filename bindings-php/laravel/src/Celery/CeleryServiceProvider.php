@@ -6,6 +6,7 @@ namespace Crossqueue\Laravel\Celery;
 
 use Crossqueue\Celery;
 use Crossqueue\ConfigurationException;
+use Crossqueue\Laravel\Extension;
 use Crossqueue\Laravel\Options;
 use Illuminate\Support\ServiceProvider;
 
@@ -16,6 +17,7 @@ final class CeleryServiceProvider extends ServiceProvider
     public function register(): void
     {
         $this->app->singleton(Celery::class, static function (): Celery {
+            Extension::ensureLoaded();
             $settings = self::settings();
             if (!array_key_exists('broker', $settings)) {
                 throw new ConfigurationException('Set CELERY_BROKER_URL, or celery.broker in config/crossqueue.php');
