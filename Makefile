@@ -8,15 +8,8 @@ CLANG_FORMAT = "$$($(LAB) path clang-format)/bin/clang-format" --style='{BasedOn
 	$(wildcard examples/c/*.c tests/c/*.[ch])
 HEADER := cargo run --quiet --locked --package crossqueue-c --example header
 
-PREFIX ?= /usr/local
-# The tests install a debug build, from a folder of their own.
-DIST := dist
-PROFILE := release
-BUILT := $(or $(CARGO_TARGET_DIR),target)/$(PROFILE:dev=debug)
-
-.PHONY: lint-c dist-c install
-.PHONY: demo test test-rust test-java test-python lint lint-rust lint-java lint-python lint-php \
-	lint-js format bench fuzz dist toolchains
+.PHONY: demo lint-c test test-rust test-java test-python lint lint-rust lint-java lint-python lint-php \
+	lint-js format bench fuzz toolchains
 .NOTPARALLEL:
 
 demo: toolchains
@@ -44,6 +37,7 @@ lint-rust: toolchains
 	$(LAB) install php-dev
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
+	RUSTDOCFLAGS='-D warnings' cargo doc --package crossqueue --no-deps --locked
 
 lint-java: toolchains
 	$(MAVEN) -Plint spotless:check test-compile
@@ -88,28 +82,7 @@ SECONDS_EACH := 300
 fuzz: toolchains
 	PATH="$$($(LAB) path cargo-fuzz)/bin:$$PATH" $(PYTHON) tests/fuzz/run.py $(SECONDS_EACH) $(PARSERS)
 
-dist: toolchains dist-c
-	mkdir -p dist
-
-dist-c: $(DIST)/crossqueue.pc
-
-# A file target, so that `sudo make install` after `make dist-c` builds nothing as root.
-$(DIST)/crossqueue.pc: Cargo.toml Cargo.lock include/crossqueue.h $(shell find core -type f)
-	cargo build --locked --profile $(PROFILE) --package crossqueue-c --package crossqueue-cli
-	mkdir -p $(DIST)
-	install -m 755 $(BUILT)/crossqueue $(DIST)/crossqueue
-	install -m 755 $(BUILT)/libcrossqueue_c.so $(DIST)/libcrossqueue.so
-	install -m 644 $(BUILT)/libcrossqueue_c.a $(DIST)/libcrossqueue.a
-	install -m 644 include/crossqueue.h $(DIST)/crossqueue.h
-	sed "s/@VERSION@/$$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)/" core/capi/crossqueue.pc.in > $@
-
-install: dist-c
-	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(DIST)/crossqueue
-	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/lib" $(DIST)/libcrossqueue.so
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib" $(DIST)/libcrossqueue.a
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" $(DIST)/crossqueue.h
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/pkgconfig" $(DIST)/crossqueue.pc
-	sed -i 's|^prefix=.*|prefix=$(PREFIX)|' "$(DESTDIR)$(PREFIX)/lib/pkgconfig/crossqueue.pc"
-
 toolchains:
 	@$(LAB) install toolchains
+
+include dist.mk

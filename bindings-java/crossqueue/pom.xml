@@ -106,5 +106,25 @@
         <native.os>windows</native.os>
       </properties>
     </profile>
+    <!-- The libraries are already built, one folder a platform, and none comes from Cargo's folder. -->
+    <profile>
+      <id>dist</id>
+      <activation>
+        <property>
+          <name>dist</name>
+        </property>
+      </activation>
+      <properties>
+        <cargo.target>${dist}/native</cargo.target>
+      </properties>
+      <build>
+        <resources>
+          <resource>
+            <directory>${dist}/native</directory>
+            <targetPath>io/github/crossqueue/native</targetPath>
+          </resource>
+        </resources>
+      </build>
+    </profile>
   </profiles>
 </project>

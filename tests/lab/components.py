@@ -150,6 +150,8 @@ _RECIPES = (
     Packages("c-tools", ("g++", "pkgconf", "valgrind")),
     Program("go", ("golang-go",)),
     Virtualenv("clang-format", ("clang-format==19.1.7",)),
+    Packages("composer", ("composer", "php8.2-zip")),
+    Virtualenv("zig", ("cargo-zigbuild==0.24.1", "ziglang==0.17.1")),
     Crate("mago", "1.29.0"),
     Crate("cargo-fuzz", "0.13.2"),
 )

@@ -25,20 +25,25 @@ def extension_variable(version: str) -> str:
     return f"LAB_EXTENSION_{version.replace('.', '_')}"
 
 
-def extension(version: str, *, release: bool = False) -> Path:
-    """Builds the extension, unless the environment names a build, and returns its path."""
-    if not release and (built := os.environ.get(extension_variable(version))):
-        return Path(built)
+def build_environment(version: str) -> dict[str, str]:
+    """The variables under which every build of the extension can reuse the last one."""
     require("cargo", RUST_REMEDY)
     install("php-dev")
-    # A build is tied to one PHP version. The system's shares its dependencies with the workspace.
-    target = ROOT / "target" / ("" if version == SYSTEM_VERSION else f"php{version}")
-    env = {
+    return {
         "PHP": str(_program("php", version)),
         "PHP_CONFIG": str(_program("php-config", version)),
         # ext-php-rs rebuilds whenever PATH changes, as it does under every Python launcher.
         "PATH": f"{Path(shutil.which('cargo') or '').parent}:/usr/local/bin:/usr/bin:/bin",
     }
+
+
+def extension(version: str, *, release: bool = False) -> Path:
+    """Builds the extension, unless the environment names a build, and returns its path."""
+    if not release and (built := os.environ.get(extension_variable(version))):
+        return Path(built)
+    env = build_environment(version)
+    # A build is tied to one PHP version. The system's shares its dependencies with the workspace.
+    target = ROOT / "target" / ("" if version == SYSTEM_VERSION else f"php{version}")
     build = ["cargo", "build", "--package=crossqueue-php", f"--target-dir={target}"]
     options = ["--message-format=json-render-diagnostics", *(["--release"] if release else [])]
     messages = map(json.loads, capture([*build, *options], env, ROOT).splitlines())

@@ -1,8 +1,6 @@
 """PHP survives, and loses nothing: stalls, signals, forks, fatal errors and web servers."""
 
 import signal
-import socket
-import struct
 from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlencode
@@ -10,8 +8,7 @@ from urllib.parse import urlencode
 import pytest
 import redis
 
-from lab import brokers, php
-from lab.components import install
+from lab import brokers, fpm, php
 from lab.process import wait_until
 
 
@@ -77,43 +74,19 @@ def test_a_failed_send_that_nothing_waited_for_is_logged(start):
     assert "unheard" in line
 
 
-def fastcgi(path, variables):
-    def record(kind, content=b""):
-        return struct.pack(">BBHHxx", 1, kind, 1, len(content)) + content
-
-    pairs = b"".join(
-        struct.pack(">II", 1 << 31 | len(key), 1 << 31 | len(value)) + (key + value).encode()
-        for key, value in variables.items()
-    )
-    begin, parameters, stdin, stdout = 1, 4, 5, 6
-    with socket.socket(socket.AF_UNIX) as server:
-        server.connect(str(path))
-        server.sendall(record(begin, struct.pack(">H6x", 1)) + record(parameters, pairs))
-        server.sendall(record(parameters) + record(stdin))
-        stream, response = server.makefile("rb"), b""
-        while header := stream.read(8):
-            kind, length, padding = struct.unpack(">xBxxHBx", header)
-            content = stream.read(length + padding)[:length]
-            response += content if kind == stdout else b""
-    return response.decode().partition("\r\n\r\n")[2]
-
-
 @pytest.fixture
 def get(version, php_command, background, tmp_path, settings):
     """`get(action)`: the response of one PHP-FPM worker, or on conda's PHP of one php-cgi."""
     path, (interpreter, *options) = tmp_path / "s", php_command
     options += ["-ddisplay_errors=1", "-dmemory_limit=16M"]
     if version == php.SYSTEM_VERSION:
-        install("php-fpm")
-        pool = f"[www]\nlisten = {path}\npm = static\npm.max_children = 1"
-        (config := tmp_path / "fpm.conf").write_text(f"error_log = {tmp_path}/fpm.log\n{pool}")
-        server = background([f"/usr/sbin/php-fpm{version}", "-F", "-R", "-y", config, *options])
+        server = background([*fpm.command(path), *options])
     else:
         server = background([f"{interpreter}-cgi", "-b", path, *options])
     wait_until(path.exists, "the web server")
     script = {"SCRIPT_FILENAME": str(Path(__file__).parent / "cases/request.php")}
 
-    yield lambda action: fastcgi(
+    yield lambda action: fpm.request(
         path,
         {**script, "REQUEST_METHOD": "GET", "QUERY_STRING": urlencode({**settings, "do": action})},
     )
