@@ -134,6 +134,7 @@ _RECIPES = (
     ),
     Packages("php-fpm", ("php8.2-fpm",), (("php8.2-fpm", "php8.2-fpm.service"),)),
     Conda("php8.5", "php=8.5"),
+    Conda("java25", "openjdk=25"),
     Packages("php-dev", ("php8.2-dev", "libclang-dev"), (("php-common", "phpsessionclean.timer"),)),
     PhpLibraries("laravel8", "bookworm", _LARAVEL),
     PhpLibraries("laravel10", "trixie", _LARAVEL),

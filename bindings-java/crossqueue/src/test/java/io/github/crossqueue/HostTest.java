@@ -12,21 +12,41 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What must never take the JVM down, each in a JVM of its own under -Xcheck:jni. */
+/** What must never take the JVM down, each in a JVM of its own under -Xcheck:jni, on this Java and on 25. */
 class HostTest {
+    private static String java25;
+
     private static String run(String scenario, String... options) throws Exception {
-        return Lab.java(List.of(options), Scenarios.class.getName(), scenario, Lab.url("redis"), Lab.unique("host"));
+        return runOn(System.getProperty("java.home"), scenario, options);
+    }
+
+    private static String runOn(String home, String scenario, String... options) throws Exception {
+        return Lab.java(
+                home, List.of(options), Scenarios.class.getName(), scenario, Lab.url("redis"), Lab.unique("host"));
+    }
+
+    @BeforeAll
+    static void installJava25() throws Exception {
+        java25 = Lab.run("path", "java25")
+                .lines()
+                .reduce((progress, path) -> path)
+                .orElseThrow();
     }
 
     @ParameterizedTest
@@ -34,12 +54,22 @@ class HostTest {
             strings = {
                 "exitWithoutClose",
                 "closeRacesWithSends",
+                "useAfterClose",
+                "interruptsRaceWithCalls",
                 "dropClientInFlight",
                 "panicInEveryOperation",
                 "twoClassLoaders"
             })
     void theJvmSurvivesAndExits(String scenario) throws Exception {
         assertThat(run(scenario)).endsWith("done\n");
+        assertThat(runOn(java25, scenario)).endsWith("done\n");
+    }
+
+    @Test
+    void waitingVirtualThreadsLeaveTheirCarrierFree() throws Exception {
+        String oneCarrier = "-Djdk.virtualThreadScheduler.maxPoolSize=1";
+
+        assertThat(runOn(java25, "virtualThreads", oneCarrier)).endsWith("done\n");
     }
 
     @Test
@@ -72,6 +102,9 @@ class HostTest {
                 case "exitWithoutClose" ->
                     assertThat(builder.build().send(TASK).getAsync(DAY)).isNotDone();
                 case "closeRacesWithSends" -> closeRacesWithSends(builder);
+                case "useAfterClose" -> useAfterClose(builder, args[1], args[2]);
+                case "interruptsRaceWithCalls" -> interruptsRaceWithCalls(builder);
+                case "virtualThreads" -> virtualThreads(builder);
                 case "dropClientInFlight" -> dropClientInFlight(builder);
                 case "panicInEveryOperation" -> panicInEveryOperation(builder);
                 case "twoClassLoaders" -> twoClassLoaders(args);
@@ -127,6 +160,70 @@ class HostTest {
                         .isTrue());
                 return e;
             }
+        }
+
+        private static void useAfterClose(Celery.Builder builder, String url, String queue) {
+            Celery celery = builder.build();
+            Laravel laravel = Laravel.builder().broker(url).prefix(queue).build();
+            Publisher publisher = Publisher.builder().broker(url).build();
+            Consumer consumer = Consumer.builder().broker(url).queue(queue).build();
+            AsyncResult result = celery.send(TASK);
+            Delivery delivery = consumer.receive(DAY).orElseThrow();
+
+            celery.close();
+            laravel.close();
+            publisher.close();
+            consumer.close();
+            System.gc();
+
+            Stream.<ThrowingCallable>of(
+                            () -> celery.send(TASK),
+                            () -> celery.ping(DAY),
+                            () -> result.get(DAY),
+                            result::forget,
+                            result::revoke,
+                            () -> laravel.dispatch(Job.alias("a")),
+                            () -> publisher.publish(Message.of("").queue(queue)),
+                            () -> consumer.receive(DAY),
+                            consumer::count,
+                            delivery::ack)
+                    .forEach(call -> assertThatThrownBy(call).isInstanceOf(ClosedException.class));
+        }
+
+        private static void interruptsRaceWithCalls(Celery.Builder builder) throws Exception {
+            try (Celery celery = builder.build()) {
+                for (int round = 0; round < 100; round++) {
+                    FutureTask<Boolean> keptItsFlag = new FutureTask<>(() -> {
+                        assertThatThrownBy(() -> celery.send(TASK).get(DAY))
+                                .isInstanceOf(WaitInterruptedException.class);
+                        return Thread.currentThread().isInterrupted();
+                    });
+                    Thread caller = new Thread(keptItsFlag);
+                    caller.start();
+                    LockSupport.parkNanos(round * 30_000L);
+                    caller.interrupt();
+                    assertThat(keptItsFlag.get()).isTrue();
+                }
+                celery.send(TASK);
+            }
+        }
+
+        /** A wait that pinned the only carrier would keep the other threads from ever sending. */
+        private static void virtualThreads(Celery.Builder builder) throws Exception {
+            var threads = (ExecutorService)
+                    Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+            CountDownLatch sent = new CountDownLatch(1000);
+            List<Future<Object>> waits;
+            try (Celery celery = builder.build()) {
+                Callable<Object> call = () -> {
+                    AsyncResult result = celery.send(TASK);
+                    sent.countDown();
+                    return result.get(DAY);
+                };
+                waits = Stream.generate(() -> threads.submit(call)).limit(1000).toList();
+                sent.await();
+            }
+            waits.forEach(wait -> assertThatThrownBy(wait::get).hasCauseInstanceOf(ClosedException.class));
         }
 
         private static void dropClientInFlight(Celery.Builder builder) {

@@ -119,8 +119,12 @@ final class Lab {
 
     /** Runs a main class or a source file in a JVM that checks every JNI call, and returns what it printed. */
     static String java(List<String> options, String mainClass, String... arguments) throws Exception {
+        return java(System.getProperty("java.home"), options, mainClass, arguments);
+    }
+
+    static String java(String home, List<String> options, String mainClass, String... arguments) throws Exception {
         List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                Path.of(home, "bin", "java").toString(),
                 "-Xcheck:jni",
                 "-XX:TieredStopAtLevel=1",
                 "--enable-native-access=ALL-UNNAMED",

@@ -1,0 +1,72 @@
+package io.github.crossqueue;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Test;
+
+/** Values past the default limits, in a JVM whose heap and native memory are both capped. */
+class LimitsTest {
+    private static final String NOWHERE = "amqp://127.0.0.1:1";
+    private static final String SECRET = "hunter2";
+
+    @Test
+    void eachIsRefusedUnderAMemoryCap() throws Exception {
+        assertThat(Lab.java(List.of("-Xmx384m", "-XX:+UseSerialGC"), LimitsTest.class.getName()))
+                .isEqualTo("done\n");
+    }
+
+    @SuppressWarnings("ModifyingCollectionWithItself")
+    public static void main(String[] args) throws Exception {
+        String self = "--pid=" + ProcessHandle.current().pid();
+        assertThat(new ProcessBuilder("prlimit", "--data=" + (768 << 20), self)
+                        .start()
+                        .waitFor())
+                .isZero();
+        List<Object> cycle = new ArrayList<>(List.of(SECRET));
+        cycle.add(cycle);
+        cycle.add(cycle);
+
+        assertRefused(cycle, "contains itself");
+        assertRefused(wrapped((Object) SECRET, 100_000, List::of), "nested too deeply");
+        assertRefused(SECRET.repeat(5_000_000), "bytes");
+        assertRefused(wrapped((Object) SECRET, 6, inner -> Collections.nCopies(1000, inner)), "bytes");
+        assertRefused(wrapped((Object) 1, 6, inner -> Collections.nCopies(1000, inner)), "bytes");
+        Work workflow = wrapped((Work) Task.named("a"), 40, inner -> Canvas.group(List.of(inner, inner)));
+        assertThatThrownBy(() -> Celery.builder().encoder(Transport.REDIS).encode(workflow))
+                .isInstanceOf(InvalidInputException.class);
+        assertThatThrownBy(() -> Envelope.decode("[".repeat(1_000_000).getBytes(StandardCharsets.UTF_8)))
+                .isInstanceOf(InvalidMessageException.class);
+        assertThatThrownBy(() -> Envelope.decode(new byte[20 << 20])).hasMessageContaining("bytes");
+        System.out.println("done");
+    }
+
+    private static <T> T wrapped(T value, int times, UnaryOperator<T> wrap) {
+        return Stream.iterate(value, wrap).skip(times).findFirst().orElseThrow();
+    }
+
+    private static void assertRefused(Object value, String reason) {
+        try (Celery celery = Celery.builder().broker(NOWHERE).build();
+                Laravel laravel = Laravel.builder().broker(NOWHERE).build();
+                Publisher publisher = Publisher.builder().broker(NOWHERE).build()) {
+            Stream.<ThrowingCallable>of(
+                            () -> celery.send(Task.named("a").arg(value)),
+                            () -> laravel.dispatch(Job.of("A").property("x", value)),
+                            () -> laravel.dispatch(Job.alias("a").data(value)),
+                            () -> publisher.publish(Message.of("").queue("q").header("x", value)))
+                    .forEach(send -> assertThatThrownBy(send)
+                            .isInstanceOf(InvalidInputException.class)
+                            .message()
+                            .contains(reason)
+                            .doesNotContain(SECRET)
+                            .hasSizeLessThan(500));
+        }
+    }
+}
