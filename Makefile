@@ -5,11 +5,11 @@ MAGO = MAGO_LOG=info "$$($(LAB) path mago)/bin/mago"
 BIOME = "$$($(LAB) path biome)/node_modules/.bin/biome" check --indent-style=space --line-width=100 tests/servicebus/stand-in
 MAVEN := mvn --batch-mode --no-transfer-progress --file bindings-java/pom.xml
 CLANG_FORMAT = "$$($(LAB) path clang-format)/bin/clang-format" --style='{BasedOnStyle: LLVM, IndentWidth: 4, ColumnLimit: 120}' \
-	$(wildcard examples/c/*.c tests/c/*.[ch])
+	$(wildcard examples/c/*.c tests/c/*.[ch] tests/faults/*.c)
 HEADER := cargo run --quiet --locked --package crossqueue-c --example header
 
 .PHONY: demo lint-c test test-rust test-java test-python lint lint-rust lint-java lint-python lint-php \
-	lint-js format bench fuzz toolchains
+	lint-js format bench soak fuzz toolchains
 .NOTPARALLEL:
 
 demo: toolchains
@@ -77,6 +77,11 @@ format: toolchains
 bench: toolchains
 	@$(LAB) install celery5.7
 	@$(LAB) run --brokers redis,rabbitmq4 -- tests/bench/run
+
+soak: toolchains
+	FAULT_ROUNDS=3 FAULT_SENDS=8500 $(PYTHON) -m pytest -s tests/faults/test_account.py
+	WORKFLOWS=200 $(LAB) run -- cargo test --locked -p crossqueue --test celery random_workflows
+	$(LAB) run -- $(PYTHON) -m pytest -s tests/laravel/soak_memory.py
 
 SECONDS_EACH := 300
 fuzz: toolchains

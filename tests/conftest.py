@@ -151,6 +151,14 @@ def installed(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def java_classes():
+    """Our Java classes and native library, as a class path, built once for the whole run."""
+    module = ROOT / "bindings-java/crossqueue"
+    capture(["mvn", "--batch-mode", "--quiet", "compile"], cwd=module)
+    return module / "target/classes"
+
+
+@pytest.fixture(scope="session")
 def extension():
     """`extension("8.2")`: the path of our PHP extension, built once for the whole run."""
 

@@ -41,15 +41,8 @@ def test_python(env):
     assert capture([sys.executable, EXAMPLES / "dynamic-tasks/client.py"], env) == PRINTED
 
 
-def test_java(env):
-    module = ROOT / "bindings-java/crossqueue"
-    capture(["mvn", "--batch-mode", "--quiet", "compile"], cwd=module)
-    command = [
-        "java",
-        "--class-path",
-        module / "target/classes",
-        EXAMPLES / "java/DynamicTasks.java",
-    ]
+def test_java(env, java_classes):
+    command = ["java", "--class-path", java_classes, EXAMPLES / "java/DynamicTasks.java"]
 
     assert capture(command, env) == PRINTED
 

@@ -19,6 +19,7 @@ KINDS = ("redis", "rabbitmq3", "rabbitmq4")
 RUNNING = HOME / "running"
 # A broker owns a block of ports: plain, TLS, Erlang's port mapper, Erlang's distribution.
 BLOCK = 4
+FIRST_NODE = "lab@localhost"
 
 
 class Broker(ABC):
@@ -128,10 +129,30 @@ class Redis(Broker):
         return self._reply(b"PING\r\n").startswith((b"+PONG", b"-NOAUTH"))
 
 
-class RabbitMq(Broker):
-    """A RabbitMQ node with a port mapper of its own. `config` holds lines of rabbitmq.conf."""
+class Sentinel(Redis):
+    """A Redis Sentinel. `config` holds lines of sentinel.conf."""
 
-    def __init__(self, kind: str, config: Sequence[str]) -> None:
+    def _spawn(self) -> subprocess.Popen[bytes]:
+        return spawn(["redis-server", self.folder / "redis.conf", "--sentinel"], self.log)
+
+
+class ClusterNode(Redis):
+    """A node for a Redis Cluster, with no slots yet."""
+
+    def __init__(self) -> None:
+        super().__init__(["cluster-enabled yes"])
+        self.bus_port = self.port + 2
+        with (self.folder / "redis.conf").open("a") as config:
+            config.write(f"cluster-port {self.bus_port}\n")
+
+
+class RabbitMq(Broker):
+    """A RabbitMQ node. `config` holds lines of rabbitmq.conf.
+
+    It has a port mapper of its own, unless it `joins` the cluster of a node that is running.
+    """
+
+    def __init__(self, kind: str, config: Sequence[str], joins: Broker | None = None) -> None:
         super().__init__(kind)
         self.url = f"amqp://guest:guest@127.0.0.1:{self.port}"
         self.tls_url = f"amqps://guest:guest@localhost:{self.port + 1}"
@@ -144,19 +165,25 @@ class RabbitMq(Broker):
             "ssl_options.verify = verify_none",
             *config,
         ]
+        if joins:
+            (self.folder / "joins").write_text(str(joins.port))
+            lines.append(f"cluster_formation.classic_config.nodes.1 = {FIRST_NODE}")
         (self.folder / "rabbitmq.conf").write_text("\n".join(lines) + "\n")
         (self.folder / "kind").write_text(kind)
         self._env = _node_environment(kind, self.port)
         # Erlang would start a port mapper that outlives the node.
-        self._port_mapper = spawn(["epmd"], self.log, self._env)
+        self._port_mapper = None if joins else spawn(["epmd"], self.log, self._env)
+        self.node = self._env["RABBITMQ_NODENAME"]
 
     def close(self) -> None:
-        self._port_mapper.kill()
-        self._port_mapper.wait()
+        if self._port_mapper:
+            self._port_mapper.kill()
+            self._port_mapper.wait()
         super().close()
 
     def _spawn(self) -> subprocess.Popen[bytes]:
-        wait_until(lambda: not _is_free(self.port + 2), "Erlang's port mapper to start")
+        port = int(self._env["ERL_EPMD_PORT"])
+        wait_until(lambda: not _is_free(port), "Erlang's port mapper to start")
         return spawn(["rabbitmq-server"], self.log, self._env)
 
     def _answers(self) -> bool:
@@ -201,19 +228,21 @@ def rabbitmqctl(url: str, *arguments: str) -> str:
 
 def _node_environment(kind: str, port: int) -> dict[str, str]:
     folder, prefix = RUNNING / str(port), install(kind)
+    # The nodes of a cluster share the first one's port mapper, and the cookie in its home.
+    first = int((folder / "joins").read_text()) if (folder / "joins").exists() else port
     # These folders hold the real scripts; the ones on the PATH switch to a system user.
     scripts = f"{prefix}/lib/rabbitmq/sbin:{prefix}/bin"
     if kind == "rabbitmq3":
         scripts = "/usr/lib/rabbitmq/bin"
     return {
         "PATH": f"{scripts}:{os.environ['PATH']}",
-        "HOME": str(folder),
+        "HOME": str(RUNNING / str(first)),
         "LC_ALL": "C.UTF-8",
         "ERL_EPMD_ADDRESS": "127.0.0.1",
-        "ERL_EPMD_PORT": str(port + 2),
+        "ERL_EPMD_PORT": str(first + 2),
         "ERL_AFLAGS": "+S 2:2 +SDcpu 1 +sbwt none +sbwtdcpu none +sbwtdio none"
         " -start_epmd false -kernel inet_dist_use_interface {127,0,0,1}",
-        "RABBITMQ_NODENAME": "lab@localhost",
+        "RABBITMQ_NODENAME": FIRST_NODE if port == first else f"lab{port}@localhost",
         "RABBITMQ_DIST_PORT": str(port + 3),
         "RABBITMQ_SCHEDULER_BIND_TYPE": "u",
         "RABBITMQ_CONF_ENV_FILE": str(folder / "rabbitmq-env.conf"),

@@ -92,6 +92,39 @@ function test_a_broker_that_is_down_is_a_retryable_failure(): void
     same([Outcome::NotStored, true, 'mine'], [$error->getOutcome(), $error->isRetryable(), $error->getId()]);
 }
 
+function test_every_call_ends_by_its_deadline_when_the_broker_is_silent(): void
+{
+    $listener = stream_socket_server('tcp://127.0.0.1:0');
+    $address = stream_socket_get_name($listener, false);
+    $calls = [];
+    foreach (["redis://{$address}", "amqp://{$address}"] as $url) {
+        $celery = celery(broker: $url, backend: "redis://{$address}", timeout: 1);
+        $consumer = new Crossqueue\Consumer($url, 'q', timeout: 1);
+        $calls = [
+            ...$calls,
+            static fn() => $celery->send(Crossqueue\Canvas::chord([new Task('a')], new Task('b'))),
+            static fn() => $celery->result('id')->get(1),
+            static fn() => $celery->ping(1),
+            $celery->result('id')->state(...),
+            $celery->result('id')->revoke(...),
+            static fn() => $consumer->receive(1),
+            $consumer->depth(...),
+        ];
+    }
+
+    $children = array_map(
+        static fn(Closure $call) => forked(static function () use ($call): void {
+            $start = microtime(true);
+            thrown(Crossqueue\CrossqueueException::class, $call);
+            // Most of this is for a busy machine.
+            holds((microtime(true) - $start) < 6, 'it ended late');
+        }),
+        $calls,
+    );
+
+    array_map(static fn(Closure $join) => $join(), $children);
+}
+
 function test_an_alarm_handler_can_use_the_client_and_end_a_stalled_send(): void
 {
     $celery = celery(timeout: 3600);

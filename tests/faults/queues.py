@@ -1,0 +1,53 @@
+"""Reads back what a broker holds, with clients that are not ours."""
+
+from collections import Counter
+
+import pika
+import redis
+
+from faults.producer import ID
+
+
+def number(message):
+    return int(ID.search(message)[1])
+
+
+def drain(url, queue):
+    """Deletes the queue, and counts how often it held each send."""
+    return Counter((_drain_redis if url.startswith("redis") else _drain_rabbitmq)(url, queue))
+
+
+def declare(url, queue, arguments):
+    with _connect(url) as connection:
+        connection.channel().queue_declare(queue, durable=True, arguments=arguments)
+
+
+def _drain_redis(url, queue):
+    with redis.from_url(url) as client:
+        jobs = f"queues:{queue}"
+        assert client.llen(jobs) == client.llen(f"{jobs}:notify"), "a job was stored in part"
+        client.delete(f"{jobs}:notify")
+        for key in (queue, jobs):
+            while messages := client.lpop(key, 5000):
+                yield from map(number, messages)
+
+
+def _connect(url):
+    return pika.BlockingConnection(pika.URLParameters(f"{url}/%2F?heartbeat=0&stack_timeout=120"))
+
+
+def _drain_rabbitmq(url, queue):
+    found = []
+
+    def note(channel, delivery, properties, body):
+        found.append(number(body + (properties.correlation_id or "").encode()))
+
+    with _connect(url) as connection:
+        channel = connection.channel()
+        count = channel.queue_declare(queue, passive=True).method.message_count
+        channel.basic_consume(queue, note, auto_ack=True)
+        while len(found) < count:
+            connection.process_data_events(time_limit=1)
+        channel.queue_delete(queue)
+        connection.process_data_events()
+    return found
