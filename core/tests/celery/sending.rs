@@ -46,7 +46,7 @@ fn every_option_reaches_the_task_directly_and_as_a_later_step() {
             client.call(r#"{"task": "tasks.request", "args": [2, "x"], "options": {"parentId": "p", "rootId": "r"}}"#);
         let seen = seen.unwrap();
         assert_eq!([at(&seen, "parent_id"), at(&seen, "root_id")], ["\"p\"", "\"r\""]);
-        assert_eq!(seen.get("argsrepr"), Some(&"(2,\"x\")".into()));
+        assert_eq!(seen.get("argsrepr"), Some(&"(2,'x')".into()));
     }
 }
 

@@ -10,6 +10,7 @@ use crate::message::{
     Declaration, End, Message, Properties, Property, Publish, Push, Step, Transport, check_name, table,
 };
 use crate::value::Source;
+use crate::value::json::Writer;
 use crate::{Error, Result};
 
 const PERSISTENT: u64 = 2;
@@ -17,7 +18,7 @@ const PERSISTENT: u64 = 2;
 impl<'e> Encoding<'e> {
     pub(super) fn send<'a, S: Source<'a>>(&mut self, task: Task<S>) -> Result<()> {
         let sent = self.content(&task).and_then(|content| match self.encoder.transport {
-            Transport::RabbitMq => self.publish(&task, content),
+            Transport::RabbitMq => self.publish(&task, &content),
             Transport::Redis => self.push(&task, &content),
             Transport::ServiceBus => self.enqueue(&task, &content),
         });
@@ -83,7 +84,7 @@ impl<'e> Encoding<'e> {
         Err(Error::input(why).within(if options.eta.is_some() { "eta" } else { "countdown" }))
     }
 
-    fn publish<S>(&mut self, task: &Task<S>, content: Content) -> Result<()> {
+    fn publish<S>(&mut self, task: &Task<S>, content: &Content) -> Result<()> {
         let (options, now) = (&task.options, self.context.now());
         let exchange = options.exchange.as_deref().unwrap_or_default();
         let routing_key = options.routing_key.as_deref().filter(|_| !exchange.is_empty()).unwrap_or(options.queue());
@@ -91,7 +92,7 @@ impl<'e> Encoding<'e> {
             self.declare(self.encoder.settings.queue_settings.declaration(queue).map_err(|e| e.within("queue"))?);
         }
         let mut headers = table::Writer::with_buffer(Vec::with_capacity(512));
-        self.write_headers(&mut headers, task, &content)?;
+        self.write_headers(&mut headers, task, content)?;
         let mut properties = self.properties(options, &content.id);
 
         let delay = self.coarse_delay(options.wait(now));
@@ -105,7 +106,7 @@ impl<'e> Encoding<'e> {
             properties.set_text(Property::Expiration, millis.to_string().into_bytes());
         }
         self.encoder.limits.check_message(content.body.len())?;
-        let message = Message::new(content.body, &properties, &headers.finish())?;
+        let message = Message::new(content.body.clone(), &properties, &headers.finish())?;
         let publish = match delay_queue {
             Some(queue) => {
                 let declaration = Declaration::delay_queue(queue.clone(), exchange, routing_key, delay);
@@ -135,7 +136,7 @@ impl<'e> Encoding<'e> {
 
     fn envelope<S>(&mut self, task: &Task<S>, content: &Content) -> Result<Vec<u8>> {
         let delivery_tag = self.context.id();
-        let write_headers = |out: &mut crate::value::json::Writer| {
+        let write_headers = |out: &mut Writer| {
             out.set_dialect(self.encoder.value_dialect());
             self.write_headers(out, task, content)
         };

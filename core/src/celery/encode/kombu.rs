@@ -1,7 +1,6 @@
 //! kombu's envelope, which stands in for AMQP on Redis and Service Bus.
 
 use super::signature::write_entry;
-use crate::celery::CONTENT_TYPE;
 use crate::message::{Properties, Property};
 use crate::value::json::{Dialect, Writer};
 use crate::value::{Limits, Scalar, Sink, base64};
@@ -20,17 +19,15 @@ pub(in crate::celery) fn envelope(
     let buffer = Vec::with_capacity(base64::encoded_len(body.len()) + 900);
     let mut out = Writer::with_buffer(buffer, Dialect::Kombu, limits.max_message_bytes);
     out.begin_map(5)?;
-    out.key("body")?;
+    out.literal(r#""body":"#);
     out.raw(|out| {
         out.push(b'"');
         base64::append(body, out);
         out.push(b'"');
     })?;
-    write_entry(&mut out, "content-encoding", Scalar::Text("utf-8"))?;
-    write_entry(&mut out, "content-type", Scalar::Text(CONTENT_TYPE))?;
-    out.key("headers")?;
+    out.literal(r#""content-encoding":"utf-8","content-type":"application/json","headers":"#);
     write_headers(&mut out)?;
-    out.key("properties")?;
+    out.literal(r#""properties":"#);
     out.begin_map(0)?;
     for property in properties.iter().filter(|p| !matches!(p, Property::ContentType | Property::ContentEncoding)) {
         let number = properties.number(property).map(|number| Scalar::Int(number as i64));
@@ -38,13 +35,15 @@ pub(in crate::celery) fn envelope(
         let not_text = || Error::input("must be text on this broker").within(property.name()).within("properties");
         write_entry(&mut out, property.name(), value.ok_or_else(not_text)?)?;
     }
-    out.key("delivery_info")?;
+    out.literal(r#""delivery_info":"#);
     out.begin_map(2)?;
-    write_entry(&mut out, "exchange", Scalar::Text(exchange))?;
-    write_entry(&mut out, "routing_key", Scalar::Text(routing_key))?;
+    out.literal(r#""exchange":"#);
+    out.scalar(Scalar::Text(exchange))?;
+    out.literal(r#""routing_key":"#);
+    out.scalar(Scalar::Text(routing_key))?;
     out.end_map(2)?;
-    write_entry(&mut out, "body_encoding", Scalar::Text("base64"))?;
-    write_entry(&mut out, "delivery_tag", Scalar::Text(delivery_tag))?;
+    out.literal(r#""body_encoding":"base64","delivery_tag":"#);
+    out.scalar(Scalar::Text(delivery_tag))?;
     out.end_map(0)?;
     out.end_map(5)?;
     Ok(out.finish())

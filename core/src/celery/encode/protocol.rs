@@ -1,5 +1,6 @@
 //! Celery's task message, protocol 2: a body of `[args, kwargs, embed]`, and the rest in headers.
 
+use std::cell::Cell;
 use std::io::Write;
 
 use flate2::write::ZlibEncoder;
@@ -23,17 +24,31 @@ pub(super) struct Content {
     kwargs_shown: String,
 }
 
+// Growing a fresh buffer for each body costs copies, and for a large one page faults too.
+thread_local!(static SPARE_BODY: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
+
+impl Drop for Content {
+    fn drop(&mut self) {
+        const LARGEST_KEPT: usize = 1 << 20;
+        if self.body.capacity() <= LARGEST_KEPT {
+            self.body.clear();
+            _ = SPARE_BODY.try_with(|spare| spare.set(std::mem::take(&mut self.body)));
+        }
+    }
+}
+
 impl Encoding<'_> {
     pub(super) fn content<'a, S: Source<'a>>(&mut self, task: &Task<S>) -> Result<Content> {
         let (limits, dialect, options) = (&self.encoder.limits, self.encoder.value_dialect(), &task.options);
         let max_bytes = options.compression.map_or(limits.max_message_bytes, |_| limits.max_decompressed_bytes);
-        let mut out = Writer::new(Dialect::Kombu, max_bytes);
+        let mut out =
+            Writer::with_buffer(SPARE_BODY.try_with(Cell::take).unwrap_or_default(), Dialect::Kombu, max_bytes);
         out.begin_list(3)?;
         task.write_args(&mut out, dialect, limits.max_depth).map_err(|error| error.within("args"))?;
         let args_end = out.written().len();
-        let args_shown = shown('(', &out.written()[2..args_end - 2], ')');
+        let args_shown = shown(b'(', &out.written()[2..args_end - 2], b')');
         task.write_kwargs(&mut out, dialect, limits.max_depth).map_err(|error| error.within("kwargs"))?;
-        let kwargs_shown = shown('{', &out.written()[args_end + 1..out.written().len() - 2], '}');
+        let kwargs_shown = shown(b'{', &out.written()[args_end + 1..out.written().len() - 2], b'}');
         write_embed(&mut out, task)?;
         out.end_list()?;
 
@@ -93,28 +108,28 @@ impl Encoding<'_> {
 
 fn write_embed<S>(out: &mut Writer, task: &Task<S>) -> Result<()> {
     out.begin_map(4)?;
-    for (key, signatures) in [("callbacks", &task.links), ("errbacks", &task.error_links), ("chain", &task.chain)] {
-        out.key(key)?;
+    let lists = [(r#""callbacks":"#, &task.links), (r#""errbacks":"#, &task.error_links), (r#""chain":"#, &task.chain)];
+    for (key, signatures) in lists {
+        out.literal(key);
         if signatures.is_empty() { out.scalar(Scalar::Null) } else { write_list(out, signatures) }?;
     }
-    out.key("chord")?;
+    out.literal(r#""chord":"#);
     let chord = task.membership.as_ref().and_then(|member| member.chord.as_deref());
     out.raw(|out| out.extend_from_slice(chord.unwrap_or(b"null")))?;
     out.end_map(4)
 }
 
-/// The start of the arguments, for workers' logs and events.
-fn shown(open: char, json: &[u8], close: char) -> String {
+/// The start of the arguments, for workers' logs and events. Its quotes are single, as Python's are.
+fn shown(open: u8, json: &[u8], close: u8) -> String {
     const LONGEST: usize = 128;
     let is_inside_a_character = |at: &usize| json.get(*at).is_some_and(|byte| byte & 0xc0 == 0x80);
     let end = (0..=json.len().min(LONGEST)).rfind(|at| !is_inside_a_character(at)).unwrap_or_default();
-    let start = simdutf8::basic::from_utf8(&json[..end]).unwrap_or_default();
-    let mut shown = String::with_capacity(start.len() + 5);
+    let mut shown = Vec::with_capacity(end + 5);
     shown.push(open);
-    shown.push_str(start);
-    shown.push_str(if start.len() < json.len() { "..." } else { "" });
+    shown.extend(json[..end].iter().map(|byte| if *byte == b'"' { b'\'' } else { *byte }));
+    shown.extend_from_slice(if end < json.len() { b"..." } else { b"" });
     shown.push(close);
-    shown
+    String::from_utf8(shown).expect("JSON is UTF-8, and was cut between characters")
 }
 
 fn compress(body: &[u8]) -> Vec<u8> {

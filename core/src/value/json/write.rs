@@ -35,6 +35,12 @@ impl Writer {
         self.end_value()
     }
 
+    /// Writes fixed JSON text: whole entries with their commas, or a key with its colon.
+    #[inline]
+    pub fn literal(&mut self, json: &str) {
+        self.out.extend_from_slice(json.as_bytes());
+    }
+
     /// What has been written so far, with a comma after the latest value.
     pub fn written(&self) -> &[u8] {
         &self.out
