@@ -4,6 +4,8 @@ import shutil
 import tarfile
 from pathlib import Path
 
+import pytest
+
 from lab import ROOT, php
 from lab.components import install
 from lab.process import capture
@@ -43,9 +45,11 @@ def test_the_crate_builds_by_itself_and_has_its_licences(dist, release):
             assert licence == (ROOT / name).read_bytes()
 
 
+@pytest.mark.usefixtures("installed")
 def test_cargo_installs_the_command_from_git(
     follow, repository, shared_target, project, broker, worker
 ):
+    """Cargo takes the checkout's last build for the clone's, which `installed` keeps fresh."""
     options = f"--debug --root {project}"
     follow("command", URL=repository.as_uri(), CARGO_OPTIONS=options, **shared_target)
     cargo_home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
