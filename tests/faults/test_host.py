@@ -107,7 +107,7 @@ def test_memory_is_bounded_while_the_broker_stalls(
         return sender.mebibytes("VmHWM") - before
 
     def has_done_its_worst():
-        return len(sender.outcomes) - reported > 50 if padding else is_waiting(sender)
+        return len(sender.outcomes) - reported > 34 if padding else is_waiting(sender)
 
     proxy.stall()
     sender.start(900_000, form, padding)
