@@ -55,6 +55,11 @@ struct Earlier {
     outer: Option<Arc<Earlier>>,
 }
 
+/// The id of the task that passes a group's results on, where the workflow has no task of its own to do so.
+pub(super) fn relay_id(group_id: &str) -> String {
+    [group_id, ".relay"].concat()
+}
+
 impl Handle {
     /// The handle of the task with this id, whoever sent it.
     pub fn task(id: &str) -> Self {
@@ -97,6 +102,11 @@ impl Handle {
     /// The ids of the groups in this work.
     pub fn group_ids(&self) -> Vec<Arc<str>> {
         self.ids_of(HandleKind::Group)
+    }
+
+    /// The ids of the tasks that may have been added after those groups.
+    pub fn relay_ids(&self) -> Vec<Arc<str>> {
+        self.shape.relay_ids()
     }
 
     fn ids_of(&self, kind: HandleKind) -> Vec<Arc<str>> {
@@ -166,6 +176,12 @@ impl Shape {
             ids.push(id.clone());
         }
         self.parts().iter().for_each(|part| part.collect_ids(kind, ids));
+    }
+
+    pub fn relay_ids(&self) -> Vec<Arc<str>> {
+        let mut groups = Vec::new();
+        self.collect_ids(HandleKind::Group, &mut groups);
+        groups.iter().map(|id| relay_id(id).into()).collect()
     }
 
     fn entries(&self) -> Vec<(&'static str, Value)> {

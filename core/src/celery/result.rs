@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::Settings;
 use super::handle::{Handle, HandleKind, Shape};
 use crate::value::json::{Dialect, Document, Node};
 use crate::value::{Limits, Scalar, Sink, Value, copy};
@@ -178,10 +179,14 @@ pub struct Progress {
 
 impl Progress {
     /// Fails when the output needs a result that a task was told not to store.
-    pub fn new(handle: &Handle) -> Result<Self> {
+    pub fn new(handle: &Handle, settings: &Settings) -> Result<Self> {
         let mut watched = Vec::new();
         for shape in handle.earlier_steps().chain([&handle.shape]) {
             shape.collect_ids(HandleKind::Task, &mut watched);
+        }
+        // A relay fails when the step after it cannot be sent. Only chords have one, and those need Redis.
+        if settings.has_redis_backend() {
+            watched.extend(handle.earlier_steps().chain([&handle.shape]).flat_map(Shape::relay_ids));
         }
         let mut needed = HashMap::new();
         collect_needed(&handle.shape, &mut needed)?;

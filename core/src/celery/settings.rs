@@ -148,7 +148,7 @@ impl<'de> Deserialize<'de> for Backend {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let url = String::deserialize(deserializer)?;
         match url.trim().split(':').next().unwrap_or_default().to_ascii_lowercase().as_str() {
-            "redis" | "rediss" | "sentinel" => Ok(Self::Redis(url)),
+            "redis" | "rediss" | "redis+socket" | "socket" | "valkey" | "valkeys" | "sentinel" => Ok(Self::Redis(url)),
             "rpc" => Ok(Self::Rpc),
             _ => Err(serde::de::Error::custom("expected a redis://, rediss://, sentinel:// or rpc:// URL")),
         }

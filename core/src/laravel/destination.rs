@@ -3,9 +3,7 @@
 use std::time::Duration;
 
 use super::options::whole_seconds;
-use crate::message::{
-    Bytes, Declaration, End, ExchangeKind, Message, Properties, Property, Publish, Push, Step, WhenMissing, check_name,
-};
+use crate::message::{Bytes, Declaration, End, Message, Properties, Property, Publish, Push, Step};
 use crate::value::time::Instant;
 use crate::{Error, Result};
 
@@ -53,13 +51,6 @@ pub(crate) fn job_properties(id: &str) -> Properties<'_> {
     properties.set_number(Property::DeliveryMode, 2);
     properties.set_text(Property::CorrelationId, id.as_bytes());
     properties
-}
-
-/// The declaration that fails a send to a missing exchange, and no other send with it.
-pub(crate) fn existing_exchange(name: &str) -> Result<Declaration> {
-    check_name(name)?;
-    let (kind, arguments, when_missing) = (ExchangeKind::Direct, vec![0; 4], WhenMissing::Fail);
-    Ok(Declaration::Exchange { name: name.into(), kind, durable: true, auto_delete: false, arguments, when_missing })
 }
 
 /// Publishes `message` on RabbitMQ once `target` exists, by way of a delay queue when there is a `delay`.

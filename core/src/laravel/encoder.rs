@@ -7,7 +7,7 @@ use super::destination::{self, RedisQueue};
 use super::object::{self, Style};
 use super::options::{self, JobOptions, whole_seconds};
 use super::{ALIAS_HANDLER, AppKey, OBJECT_HANDLER, names, signature, validate};
-use crate::message::{Context, Fixed, Message, Plan, Property, QueueSettings, Step, Transport, table};
+use crate::message::{Context, Declaration, Fixed, Message, Plan, Property, QueueSettings, Step, Transport, table};
 use crate::value::json::{self, Dialect, Writer};
 use crate::value::options::{OptionMap, Seconds, into_entries};
 use crate::value::{Limits, Scalar, Sink, Source, Value, copy, fields};
@@ -226,7 +226,7 @@ impl Encoder {
                 Err(Error::input("names another queue unless there is an exchange; give one").within("routingKey"))
             }
             "" => self.queue_settings.declaration(routing_key).map_err(|error| error.within("queue")),
-            _ => destination::existing_exchange(exchange).map_err(|error| error.within("exchange")),
+            _ => Declaration::existing_exchange(exchange).map_err(|error| error.within("exchange")),
         }?;
         if !delay.is_zero() && options.message_properties.has(Property::Expiration) {
             let reason = "would release the job from its delay queue early; use retryUntil";

@@ -71,6 +71,13 @@ pub enum Declaration {
 }
 
 impl Declaration {
+    /// A check that fails a send to a missing exchange, and no other send with it.
+    pub fn existing_exchange(name: &str) -> Result<Self> {
+        check_name(name)?;
+        let (kind, arguments, when_missing) = (ExchangeKind::Direct, table::encode(&[], 0)?, WhenMissing::Fail);
+        Ok(Self::Exchange { name: name.into(), kind, durable: true, auto_delete: false, arguments, when_missing })
+    }
+
     /// A queue whose messages go on to `exchange` with `routing_key` after `delay`. Its arguments are exactly those
     /// of Laravel's RabbitMQ driver, which declares the same queues and fails on any difference.
     pub fn delay_queue(name: String, exchange: &str, routing_key: &str, delay: Duration) -> Result<Self> {

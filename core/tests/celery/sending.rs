@@ -110,6 +110,12 @@ fn a_task_goes_through_any_exchange_and_an_unbound_key_is_an_error() {
         assert_eq!(at(&client.call(&work).unwrap(), "delivery_info.routing_key"), "\"order.paid\"");
     }
     assert_eq!(client.call(&task("user.left")).unwrap_err().kind(), ErrorKind::Unroutable);
+
+    let far =
+        format!(r#"{{"task": "tasks.request", "options": {{"exchange": "{queue}-misspelt", "countdown": 600}}}}"#);
+    assert_eq!(client.call(&far).unwrap_err().kind(), ErrorKind::Unroutable);
+    let key_alone = r#"{"task": "tasks.request", "options": {"routingKey": "order.paid"}}"#;
+    assert_eq!(client.call(key_alone).unwrap_err().path(), Some("routingKey"));
 }
 
 #[test]

@@ -126,6 +126,47 @@ fn a_failed_or_unregistered_step_fails_whoever_waits_behind_it() {
 }
 
 #[test]
+fn a_failure_that_no_step_would_report_still_fails_the_waiter() {
+    for site in [Site::new("5.3", "redis"), Site::new("5.7", "rabbitmq4")] {
+        let (_worker, client) = site.start();
+        let quiet = r#"{"task": "tasks.fail", "options": {"ignoreResult": true}}"#;
+        let takes_no_input = r#"{"task": "tasks.odd_values"}"#;
+        for (steps, exception) in [
+            (format!("{quiet}, {ECHO}"), "ValueError"),
+            (format!(r#"{{"group": [{ECHO}, {ECHO}]}}, {{"group": [{takes_no_input}, {ECHO}]}}"#), "TypeError"),
+        ] {
+            let error = client.call(&format!(r#"{{"chain": [{steps}]}}"#)).unwrap_err();
+            assert_eq!(error.failure().map(|failure| &*failure.exception_type), Some(exception), "{steps}");
+        }
+    }
+}
+
+#[test]
+fn an_error_link_of_any_form_hears_of_a_failure_at_any_depth() {
+    for site in [Site::new("5.3", "redis"), Site::new("5.7", "rabbitmq4")] {
+        let (_worker, client) = site.start();
+        let fail = r#"{"task": "tasks.fail", "options": {"immutable": true}}"#;
+        let (sound, failing) =
+            (format!(r#"{{"group": [{ECHO}, {ECHO}]}}"#), format!(r#"{{"group": [{fail}, {ECHO}]}}"#));
+        let in_a_chord = |member: String| format!(r#""chord": [{{"chain": [{member}]}}, {ECHO}], "body": {ECHO}"#);
+        for work in [
+            format!(r#""chain": [{fail}, {sound}, {sound}]"#),
+            format!(r#""chain": [{failing}, {sound}]"#),
+            in_a_chord(failing.clone()),
+            in_a_chord(format!("{failing}, {ECHO}")),
+            in_a_chord(format!("{fail}, {sound}, {ECHO}")),
+        ] {
+            let id = unique_name();
+            let link = format!(r#"{{"chain": [{{"task": "tasks.echo"}}, {}]}}"#, echo_input(&id));
+            client.send(&format!(r#"{{{work}, "linkError": [{link}]}}"#));
+            let failed_id = client.get(&Handle::task(&id)).unwrap_or_else(|error| panic!("{error}: {work}"));
+            let failure = client.get(&Handle::task(failed_id.as_str().unwrap())).unwrap_err();
+            assert_eq!(failure.kind(), ErrorKind::TaskFailed, "{work}");
+        }
+    }
+}
+
+#[test]
 fn links_run_after_success_and_error_links_after_failure() {
     for site in [Site::new("5.3", "redis"), Site::new("5.7", "rabbitmq4")] {
         let (_worker, client) = site.start();

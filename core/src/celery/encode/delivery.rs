@@ -109,6 +109,9 @@ impl<'e> Encoding<'e> {
         let message = Message::new(content.body.clone(), &properties, &headers.finish())?;
         let publish = match delay_queue {
             Some(queue) => {
+                if !exchange.is_empty() {
+                    self.declare(Declaration::existing_exchange(exchange).map_err(|error| error.within("exchange"))?);
+                }
                 let declaration = Declaration::delay_queue(queue.clone(), exchange, routing_key, delay);
                 self.declare(declaration.map_err(|error| error.within("eta"))?);
                 Publish::new("", &queue, message)?

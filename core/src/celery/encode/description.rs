@@ -184,7 +184,7 @@ impl Encoding<'_> {
         let Some(list) = list else { return Ok(Vec::new()) };
         let signature = |(link, scope): (S, Scope<'_>)| {
             let (flow, _) = self.work(&link, &Scope { in_link: true, ..scope })?;
-            self.flow_signature(&flow)
+            self.flow_signature(&if key == "linkError" { flow.into_error_link() } else { flow })
         };
         scope.list(key, &list)?.into_iter().map(signature).collect()
     }

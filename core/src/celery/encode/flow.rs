@@ -4,6 +4,7 @@
 //! a chord always ends in one; where the description has none, a relay stands in.
 
 use super::task::{Json, Task};
+use crate::celery::handle::relay_id;
 
 /// Stages that run in turn. Only the last can be a [`Stage::Group`].
 pub(super) struct Flow<S>(Vec<Stage<S>>);
@@ -56,6 +57,10 @@ impl<S> Flow<S> {
 
     /// Runs `next` after this flow.
     pub fn then(&mut self, next: Self) {
+        // Celery 5.7 reports no failure of a task that ignores its result, nor of the steps that then cannot run.
+        if let Some(ignores_result) = self.last_task().and_then(|task| task.options.ignore_result.as_mut()) {
+            *ignores_result = false;
+        }
         let mut next = next.0.into_iter().peekable();
         if let Some(Stage::Group { .. }) = self.0.last() {
             match next.next_if(|stage| matches!(stage, Stage::Task(_))) {
@@ -75,7 +80,7 @@ impl<S> Flow<S> {
         members.iter_mut().for_each(|member| member.gather(None));
         // Whichever worker ends a member of a chord is a Celery worker, so it has the relay task.
         let beside = members.first_mut().and_then(Self::last_task);
-        let body = body.unwrap_or_else(|| Task::relay(beside.as_deref(), queue));
+        let body = body.unwrap_or_else(|| Task::relay(id.as_deref().map(relay_id), beside.as_deref(), queue));
         // Workers wait for a chord slowly, with a timeout, when its id is that of a saved group.
         self.0.push(Stage::Chord { id: id.map(|id| id + ".chord"), members, body });
     }
@@ -88,15 +93,34 @@ impl<S> Flow<S> {
         }
     }
 
-    /// Runs `links` when a step fails. A chord's body fails with any of its members, and speaks for them.
+    /// Runs `links` when a step fails.
     pub fn link_error(&mut self, links: &[Json]) {
-        if links.is_empty() {
-            return;
+        if !links.is_empty() {
+            link_error(&mut self.0, links);
         }
-        for stage in &mut self.0 {
-            match stage {
-                Stage::Task(task) | Stage::Chord { body: task, .. } => task.error_links.extend_from_slice(links),
-                Stage::Group { members, .. } => members.iter_mut().for_each(|member| member.link_error(links)),
+    }
+
+    /// A worker calls an error link in place unless it is a task of one argument or a group.
+    pub fn into_error_link(self) -> Self {
+        match self.stages() {
+            [Stage::Task(_) | Stage::Group { .. }] => self,
+            _ => Self::of(Stage::Group { id: None, members: vec![self], queue: String::new() }),
+        }
+    }
+}
+
+fn link_error<S>(stages: &mut [Stage<S>], links: &[Json]) {
+    for stage in stages {
+        match stage {
+            Stage::Task(task) => task.error_links.extend_from_slice(links),
+            Stage::Group { members, .. } => members.iter_mut().for_each(|member| member.link_error(links)),
+            Stage::Chord { members, body, .. } => {
+                // A body fails with any member and speaks for it, but no failure gets past a chord inside the member.
+                body.error_links.extend_from_slice(links);
+                for Flow(member) in members {
+                    let unheard = member.iter().rposition(|stage| matches!(stage, Stage::Chord { .. }));
+                    link_error(&mut member[..unheard.map_or(0, |last| last + 1)], links);
+                }
             }
         }
     }

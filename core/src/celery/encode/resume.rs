@@ -113,6 +113,8 @@ impl Encoding<'_> {
         for (theirs, ours) in SAME_OPTIONS {
             entries.push((ours, read(theirs)?));
         }
+        // Celery ignores a routing key that comes without an exchange.
+        entries.retain(|(key, _)| *key != "routingKey" || given("exchange").is_some());
         let options: TaskOptions = options::from_value(Value::map(entries))?;
         let name = signature.get("task").and_then(Node::as_str).unwrap_or_default().into();
         Ok(Task {

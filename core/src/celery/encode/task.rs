@@ -112,8 +112,8 @@ impl<S> Task<S> {
 
     /// A step that hands its input on, for where Celery needs a plain task to gather or spread results.
     /// It is routed as `beside` is, or else to `queue`.
-    pub fn relay(beside: Option<&Self>, queue: String) -> Self {
-        let mut options = TaskOptions { queue: Some(queue), ignore_result: Some(true), ..TaskOptions::default() };
+    pub fn relay(id: Option<String>, beside: Option<&Self>, queue: String) -> Self {
+        let mut options = TaskOptions { id, queue: Some(queue), ..TaskOptions::default() };
         if let Some(route) = beside.map(|task| &task.options) {
             options.queue.clone_from(&route.queue);
             options.exchange.clone_from(&route.exchange);
@@ -221,6 +221,11 @@ impl Encoding<'_> {
         }
         let route = settings.routes.find(&name);
         options.priority = options.priority.or(route.and_then(|route| route.priority));
+        if options.routing_key.is_some() && options.exchange.is_none() && options.queue.is_none() {
+            let alone =
+                || Error::input("needs an exchange; to send straight to a queue, set queue").within("routingKey");
+            options.exchange = Some(route.and_then(|route| route.exchange.clone()).ok_or_else(alone)?);
+        }
         options.exchange.take_if(|exchange| exchange.is_empty());
         if options.exchange.is_none() {
             // The default exchange routes by queue name.

@@ -80,7 +80,7 @@ impl Celery {
         let (patience, handle) = (Patience::new(timeout), handle.clone());
         let watch = patience.watch.clone();
         let listening = self.results().and_then(|results| {
-            let progress = Progress::new(&handle)?;
+            let progress = Progress::new(&handle, self.0.encoder.settings())?;
             Ok((results.listen(progress.watched())?, progress))
         });
         runtime::complete(done, async move {
@@ -136,7 +136,9 @@ impl Celery {
             let (settings, task_ids) = (client.0.encoder.settings(), handle.task_ids());
             if client.0.store.is_some() {
                 let groups = handle.group_ids().into_iter().map(|id| settings.group_key(&id));
-                let keys: Vec<_> = task_ids.iter().map(|id| settings.result_key(id)).chain(groups).collect();
+                let relay_ids = handle.relay_ids();
+                let keys: Vec<_> =
+                    task_ids.iter().chain(&relay_ids).map(|id| settings.result_key(id)).chain(groups).collect();
                 let store = client.redis_backend()?;
                 Pending::of(|done| store.query(vec![redis::Cmd::del(keys)], done)).await.map_err(backend_error)?;
             }

@@ -1,11 +1,12 @@
 package io.github.crossqueue;
 
+import static io.github.crossqueue.Generics.argument;
+import static io.github.crossqueue.Generics.rawClass;
+
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Array;
 import java.lang.reflect.GenericArrayType;
-import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
-import java.lang.reflect.WildcardType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Instant;
@@ -98,16 +99,20 @@ final class Conversion {
             // Their messages quote the value, so they are not kept as the cause.
             throw mismatch(value, target, null);
         }
-        return converted != null ? converted : mapped(value, target);
+        return converted != null ? converted : mapped(value, type, target);
     }
 
-    private @Nullable Object mapped(Object value, Class<?> target) {
+    private @Nullable Object mapped(Object value, Type type, Class<?> target) {
         if (target.isInstance(value)) {
             return value;
         }
         // A mapper would round a number, or print anything as text.
         if (mapper == null || target.getPackageName().equals("java.lang") || Number.class.isAssignableFrom(target)) {
             throw mismatch(value, target, null);
+        }
+        if (Generics.namesArguments(type)) {
+            throw new Misfit(
+                    "a mapper takes a class, so it cannot make a " + type + "; ask for a type with no arguments", null);
         }
         try {
             return target.cast(mapper.convert(value, target));
@@ -188,7 +193,7 @@ final class Conversion {
 
     private @Nullable Object fromMap(Map<?, ?> map, Type type, Class<?> target) {
         if (target.isRecord() && mapper == null) {
-            return record(map, RecordShape.of(target));
+            return record(map, RecordShape.of(target), type);
         }
         if (!target.isAssignableFrom(LinkedHashMap.class)) {
             return null;
@@ -202,11 +207,14 @@ final class Conversion {
         return converted;
     }
 
-    private Object record(Map<?, ?> map, RecordShape shape) {
+    private Object record(Map<?, ?> map, RecordShape shape, Type type) {
         @Nullable Object[] values = new Object[shape.size()];
         for (int i = 0; i < values.length; i++) {
             String name = shape.name(i);
-            values[i] = within(name, map.get(map.containsKey(name) ? name : shape.snakeName(i)), shape.type(i));
+            values[i] = within(
+                    name,
+                    map.get(map.containsKey(name) ? name : shape.snakeName(i)),
+                    Generics.resolve(shape.type(i), type));
         }
         try {
             return shape.create(values);
@@ -222,22 +230,6 @@ final class Conversion {
             misfit.path.insert(0, keyOrIndex instanceof Integer ? "[" + keyOrIndex + "]" : "." + keyOrIndex);
             throw misfit;
         }
-    }
-
-    private static Class<?> rawClass(Type type) {
-        if (type instanceof ParameterizedType generic) {
-            return (Class<?>) generic.getRawType();
-        }
-        if (type instanceof GenericArrayType array) {
-            return rawClass(array.getGenericComponentType()).arrayType();
-        }
-        return type instanceof Class<?> raw ? raw : Object.class;
-    }
-
-    private static Type argument(Type type, int index) {
-        Type argument =
-                type instanceof ParameterizedType generic ? generic.getActualTypeArguments()[index] : Object.class;
-        return argument instanceof WildcardType wildcard ? wildcard.getUpperBounds()[0] : argument;
     }
 
     private static Misfit mismatch(@Nullable Object value, Class<?> target, @Nullable Throwable cause) {
