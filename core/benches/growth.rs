@@ -1,4 +1,4 @@
-//! Prints the time and memory that each codec takes for a byte of input, at three sizes. Linear growth is a flat row.
+//! Prints the time and memory that each codec takes for a byte of message, at three sizes. Linear growth is a flat row.
 #![allow(clippy::unwrap_used)]
 
 #[path = "../tests/support/memory.rs"]
@@ -13,7 +13,7 @@ use crossqueue::value::Value;
 use crossqueue::value::json::{Dialect, Writer};
 use crossqueue::{Envelope, Part, celery, laravel};
 
-use crate::support::{merged, text, value};
+use crate::support::{text, value};
 
 const SIZES: [usize; 3] = [100 << 10, 1 << 20, 10 << 20];
 
@@ -31,7 +31,7 @@ const SHAPES: [(&str, Make); 5] = [
     ("almost typed", |bytes| Value::List(vec![value(r#"{"__type__": 1, "__value__": 1, "x": 1}"#); bytes / 35])),
 ];
 
-/// Nanoseconds and bytes of memory for each byte of input, at best.
+/// Nanoseconds and bytes of memory for each of `bytes`, at best.
 fn cost<T>(bytes: usize, work: impl Fn() -> T) -> String {
     let run = |_| {
         let start = Instant::now();
@@ -43,27 +43,27 @@ fn cost<T>(bytes: usize, work: impl Fn() -> T) -> String {
 }
 
 fn main() {
-    // Three spellings of each property make a job class far larger than its data.
-    let limits = value(r#"{"maxMessageBytes": 1000000000}"#);
-    let settings = |own| merged(&limits, &value(own));
-    let tasks = celery::Encoder::from_options(&&settings(r#"{"transport": "redis"}"#)).unwrap();
-    let jobs = laravel::Encoder::from_options(&&settings(r#"{"transport": "redis", "prefix": "p"}"#)).unwrap();
+    let tasks = celery::Encoder::from_options(&&value(r#"{"transport": "redis"}"#)).unwrap();
+    let jobs = laravel::Encoder::from_options(&&value(r#"{"transport": "redis", "prefix": "p"}"#)).unwrap();
     let encode = |work: &Value| -> Plan {
         if work.get("task").is_some() { tasks.encode(&work).unwrap().plan } else { jobs.encode(&work).unwrap() }
     };
     let decode = |body: &[u8]| {
-        let envelope = Envelope::validate(body.into(), &&limits).unwrap();
+        let envelope = Envelope::validate(body.into(), &&Value::Null).unwrap();
         envelope.copy_part(Part::Data, &mut Writer::new(Dialect::Plain, usize::MAX)).unwrap();
     };
 
     println!("| For each byte | 0.1 MiB | 1 MiB | 10 MiB |\n|---|---|---|---|");
     for (form, data_key) in [("task", "kwargs"), ("class", "properties"), ("alias", "data")] {
         for (shape, make) in SHAPES {
+            let work = |size| Value::map([(form, "A".into()), (data_key, Value::map([("x", make(size))]))]);
+            // Each form wraps its data differently, and it is the message that has the size.
+            let wrapped = encode(&work(SIZES[0])).steps[0].body().len();
             let costs = SIZES.map(|size| {
-                let work = Value::map([(form, "A".into()), (data_key, Value::map([("x", make(size))]))]);
-                let (bytes, plan) = (text(&work).len(), encode(&work));
+                let work = work(size * SIZES[0] / wrapped);
+                let plan = encode(&work);
                 let body = plan.steps[0].body();
-                (cost(bytes, || encode(&work)), cost(body.len(), || decode(body)))
+                (cost(body.len(), || encode(&work)), cost(body.len(), || decode(body)))
             });
             let (encoding, decoding): (Vec<_>, Vec<_>) = costs.into_iter().unzip();
             println!("| Encode {form}: {shape} | {} |", encoding.join(" | "));
