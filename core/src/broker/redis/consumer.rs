@@ -38,6 +38,7 @@ pub(in crate::broker) async fn consume(
         id: Context::new(None).id(),
         held: BTreeMap::new(),
         taking: None,
+        unanswered: None,
         may_have_more: false,
         idle_watchers: (0..lists.len()).map(|index| (index, None)).collect(),
         watching: FuturesUnordered::new(),
@@ -66,6 +67,8 @@ struct Consumer<'a> {
     held: BTreeMap<u64, Held>,
     /// The prefix of the tokens that are being reserved, and the reply.
     taking: Option<(String, Pending<Vec<Value>>)>,
+    /// The prefix of a take that Redis may have run without our hearing. The next take finds its messages by it.
+    unanswered: Option<String>,
     /// Whether something may have come since the last look.
     may_have_more: bool,
     idle_watchers: Vec<Watcher>,
@@ -140,7 +143,7 @@ impl Consumer<'_> {
             self.desk.set_empty(false);
             self.desk.begin_fetch();
             self.desk.serial += 1;
-            let prefix = format!("{}:{:08x}", self.id, self.desk.serial);
+            let prefix = self.unanswered.take().unwrap_or_else(|| format!("{}:{:08x}", self.id, self.desk.serial));
             let reply = self.query(vec![scripts::take(self.lists, &prefix, room, self.lease)]);
             self.taking = Some((prefix, reply));
         } else {
@@ -162,6 +165,7 @@ impl Consumer<'_> {
             Ok(taken) => taken,
             // A wait outlasts an outage, if it is long enough.
             Err(error) if matches!(error.kind(), ErrorKind::Connection | ErrorKind::Timeout) => {
+                self.unanswered = Some(prefix);
                 return self.desk.expire(Instant::now(), Some(&error.with_outcome(Default::default())));
             }
             Err(error) => return self.desk.fail_all(&error),

@@ -16,7 +16,10 @@ end
 
 local function reserve(list, token)
   local body, earlier = unpack(redis.call('HMGET', list.held, token, token .. '#'))
-  if body then return body, earlier end
+  if body then
+    redis.call('ZADD', list.leases, now + lease, token)
+    return body, earlier
+  end
   body = redis.call(list.side .. 'POP', list.key)
   if not body then return end
   redis.call('HSET', list.held, token, body)
@@ -34,7 +37,10 @@ end
 for index = 1, #sides do
   local list = list_at(index, sides:sub(index, index))
   local expired = redis.call('ZRANGEBYSCORE', list.leases, '-inf', now, 'LIMIT', 0, 100)
-  for at = #expired, 1, -1 do hand_back(list, expired[at], 1) end
+  for at = #expired, 1, -1 do
+    -- Nobody has seen what an earlier run of this same take reserved.
+    if expired[at]:sub(1, #prefix) ~= prefix then hand_back(list, expired[at], 1) end
+  end
   if list.delayed then promote(list) end
   local taken, bytes = {}, 0
   while #taken < wanted and bytes < 4194304 do
