@@ -58,6 +58,8 @@ final class ReservedJob
 
     public function wasInterrupted(): bool {}
 
+    public function wasInterruptedRepeatedly(): bool {}
+
     public function isTask(): bool {}
 
     public function body(): string {}
@@ -77,6 +79,9 @@ final class ReservedJob
 
     /** Starts the acknowledgement; `QueueDriver::flush()` waits for it. */
     public function ack(): void {}
+
+    /** Puts the message back as it came, without waiting. */
+    public function handBack(): void {}
 
     /** @param array<string, mixed> $amendment */
     public function release(array $amendment, float $delay): void {}

@@ -19,6 +19,7 @@ RULES = {
     "routes": {
         "orders.import": r"App\Jobs\RoutedOrder",
         "misbehave": r"App\Jobs\Misbehave",
+        "stumble": r"App\Jobs\Stumble",
         "mirror.*": MIRROR,
     },
     "allow": [r"App\Jobs\Gateway\*@handle", r"App\Jobs\RecordHandler@handle"],

@@ -10,7 +10,7 @@ from celery.exceptions import TaskRevokedError
 PATIENCE = 90
 
 
-def serve(inbox, backend):
+def connect(inbox, backend):
     rules = {"sources": [{"celery": inbox.queue}]}
     inbox.configure({"crossqueue.queues": {inbox.queue: rules}})
     # With none named, results go to the broker itself: to its Redis, or by rpc://.
@@ -18,8 +18,13 @@ def serve(inbox, backend):
         inbox.configure({"crossqueue.celery": {"backend": backend}})
     client = Celery(broker=inbox.url, backend=backend, set_as_current=False)
     client.conf.task_default_queue = inbox.queue
-    inbox.start()
     return inbox.stack.enter_context(client)
+
+
+def serve(inbox, backend):
+    client = connect(inbox, backend)
+    inbox.start()
+    return client
 
 
 def test_python_gets_the_result_or_the_failure(inbox, redis_url, plain):
@@ -83,3 +88,52 @@ def test_workflows_go_on_past_laravel_or_fail_visibly(open_inbox, broker, shared
             members.delay().get(PATIENCE)
         assert inbox.runs("member") == []
         assert len(inbox.failures()) == 1
+
+
+def test_a_task_that_deletes_itself_and_never_returns_raises(open_inbox, redis_url):
+    with open_inbox("10", "redis") as inbox:
+        client = connect(inbox, redis_url)
+        reasons = {
+            "delete, fail": "gave up",
+            "delete, hang": "timed out",
+            "delete, exit": "stopped",
+        }
+        results = {steps: client.send_task("stumble", [steps]) for steps in reasons}
+        inbox.work_until(lambda: all(r.ready() for r in results.values()), "--timeout=2")
+        for steps, reason in reasons.items():
+            with pytest.raises(Exception, match=reason):
+                results[steps].get(PATIENCE)
+            assert inbox.attempts(steps) == [("ran", 1)]
+        assert inbox.size() == 0
+
+
+@pytest.mark.parametrize("broker", ["redis", "rabbitmq4"])
+def test_the_last_possible_eta_does_not_block_the_queue(open_inbox, broker, redis_url):
+    with open_inbox("10", broker) as inbox:
+        client = serve(inbox, redis_url)
+        client.send_task("orders.import", [1, "never"], eta=datetime.max.replace(tzinfo=UTC))
+        assert client.send_task("orders.import", [2]).get(PATIENCE)["imported"] == 2
+        assert inbox.runs("never") == inbox.failures() == []
+
+
+def test_tasks_that_cannot_be_answered_or_delayed_do_not_block_the_queue(
+    open_inbox, private_broker, redis_url
+):
+    backend = private_broker("redis")
+    with open_inbox("10", "redis") as inbox:
+        client = connect(inbox, redis_url)
+        client.send_task("orders.import", [1, "expired"], expires=datetime(2001, 1, 1, tzinfo=UTC))
+        inbox.configure({"crossqueue.celery": {"backend": backend.url}})
+        inbox.configure({"queue.connections.inbox.timeout": 2})
+        backend.kill()
+        inbox.drain()
+        assert inbox.runs("expired") == inbox.failures() == []
+        assert inbox.size() == 0
+
+    with open_inbox("10", "rabbitmq4") as inbox:
+        # The name of its delay queue would be longer than RabbitMQ allows.
+        inbox.queue = inbox.queue.ljust(243, "x")
+        inbox.configure({"queue.connections.inbox.queue": inbox.queue})
+        result = serve(inbox, redis_url).send_task("orders.import", [1], countdown=9000)
+        with pytest.raises(Exception, match="cannot be kept for later"):
+            result.get(PATIENCE)

@@ -11,6 +11,7 @@ use Illuminate\Contracts\Queue\Job as JobContract;
 use Illuminate\Queue\CallQueuedHandler;
 use Illuminate\Queue\Jobs\Job;
 use Illuminate\Queue\ManuallyFailedException;
+use Illuminate\Queue\MaxAttemptsExceededException;
 use Throwable;
 
 /** What a handler gets as `$job`, and a job class as `$this->job`, on a `crossqueue` connection. */
@@ -56,10 +57,11 @@ final class CrossqueueJob extends Job implements JobContract
             return false;
         }
         if ($action !== 'unserialize') {
-            $this->work = WorkFactory::forMessage($this->reserved, $this);
-            $this->payload = $this->reserved->wasInterrupted()
-                ? $this->work->outline($this->payload, $this->connection)
-                : $this->work->describe($this->payload, $this->connection);
+            $work = WorkFactory::forMessage($this->reserved, $this);
+            $this->work = $work;
+            $this->payload = Alarm::around($this->timeout(), fn(): array => $this->reserved->wasInterruptedRepeatedly()
+                ? $work->outline($this->payload, $this->connection)
+                : $work->describe($this->payload, $this->connection));
         }
         $this->settlement->describe($this->payload);
 
@@ -107,12 +109,15 @@ final class CrossqueueJob extends Job implements JobContract
     #[\Override]
     public function fail($e = null): void
     {
+        $failure = $e instanceof Throwable ? $e : new ManuallyFailedException();
         if ($this->deleted) {
             $this->markAsFailed();
+            $this->settlement->discard($failure);
 
             return;
         }
-        $this->settlement->fail($e instanceof Throwable ? $e : new ManuallyFailedException(), fn() => parent::fail($e));
+        $this->rollBackIfTimedOut($failure);
+        $this->settlement->fail($failure, fn() => parent::fail($e));
         $this->deleted = true;
         $this->connection->flush();
         if ($this->reserved->wasInterrupted()) {
@@ -137,6 +142,7 @@ final class CrossqueueJob extends Job implements JobContract
      */
     public function dispose(): void
     {
+        $this->settlement->handBackIfStuck();
         if ($this->isDeletedOrReleased()) {
             $this->work = null;
             $this->instance = null;
@@ -199,6 +205,14 @@ final class CrossqueueJob extends Job implements JobContract
             throw $error;
         } finally {
             $this->firing = false;
+        }
+    }
+
+    /** The worker dies next, so nothing will commit. Laravel 8 has no narrower class for a timeout. */
+    private function rollBackIfTimedOut(Throwable $failure): void
+    {
+        if ($this->firing && $failure instanceof MaxAttemptsExceededException) {
+            FailedJobs::rollBack();
         }
     }
 

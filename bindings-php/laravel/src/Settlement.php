@@ -10,7 +10,6 @@ use Crossqueue\Driver\ReservedJob;
 use Crossqueue\InvalidInputException;
 use Crossqueue\RejectedException;
 use Illuminate\Contracts\Queue\Job;
-use Illuminate\Queue\Failed\FailedJobProviderInterface;
 use Illuminate\Support\Str;
 use PDOException;
 use RuntimeException;
@@ -27,6 +26,9 @@ final class Settlement
     private array $amendment = ['interrupted' => true];
 
     private bool $settled = false;
+
+    /** Whether the job was to go back to the broker. If it is still unsettled, that failed. */
+    private bool $returning = false;
 
     private ?Throwable $failure = null;
 
@@ -55,11 +57,13 @@ final class Settlement
         return $this->failure !== null;
     }
 
-    /** Ends a job that deleted itself, and then threw. */
+    /** Ends a job that deleted itself, and then threw, failed or lost its worker. */
     public function discard(Throwable $error): void
     {
-        $this->answerFailure($error);
-        $this->ack();
+        if (!$this->settled && !$this->isFailing()) {
+            $this->answerFailure($error);
+            $this->ack();
+        }
     }
 
     private function ack(): void
@@ -87,6 +91,7 @@ final class Settlement
 
     public function release(float $delay, Job $job): void
     {
+        $this->returning = true;
         try {
             $this->reserved->release($this->amendment, $delay);
             $this->settled = true;
@@ -96,18 +101,33 @@ final class Settlement
         }
     }
 
+    /** Lets go of a message whose new envelope the broker did not take. */
+    public function handBackIfStuck(): void
+    {
+        if ($this->returning && !$this->settled) {
+            $this->settled = true;
+            $this->reserved->handBack();
+        }
+    }
+
     /** @param Closure(): void $announce Calls `failed()` and fires the event on which the worker writes the row. */
     public function fail(Throwable $failure, Closure $announce): void
     {
         $this->failure = $failure;
+        $needsRow = FailedJobs::inTransaction();
         try {
-            $announce();
+            $needsRow ? FailedJobs::withoutRow($announce) : $announce();
         } catch (Throwable $error) {
             // A query's exception quotes the payload. If the database is at fault, record() says so without it.
             if (!$error instanceof PDOException) {
                 report($error);
             }
-            $this->record(self::text($failure));
+            $needsRow = true;
+        }
+        try {
+            if ($needsRow) {
+                $this->record(self::text($failure));
+            }
         } finally {
             $this->answerFailure($failure);
         }
@@ -117,8 +137,12 @@ final class Settlement
     /** Writes the row itself. Failing that, the message waits on the broker, and will not run again. */
     public function record(string $exception): void
     {
-        /** @var FailedJobProviderInterface $failer */
-        $failer = app('queue.failer');
+        if (FailedJobs::inTransaction()) {
+            $this->keepUnrecorded($exception);
+
+            return;
+        }
+        $failer = FailedJobs::provider();
         // A producer may have used one uuid twice, and the column is unique.
         foreach ([$this->amendment, [...$this->amendment, 'uuid' => (string) Str::uuid()]] as $amendment) {
             try {
@@ -161,11 +185,14 @@ final class Settlement
 
             return;
         }
-        $job->isDeleted() ? $this->succeed(null, $job) : $job->release();
+        $job->isDeleted()
+            ? $this->discard(new RuntimeException('The worker stopped before the task returned'))
+            : $job->release();
     }
 
     private function keepUnrecorded(string $exception): void
     {
+        $this->returning = true;
         $this->reserved->keepUnrecorded($this->amendment, $exception);
         $this->settled = true;
     }

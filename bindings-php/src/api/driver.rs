@@ -141,6 +141,10 @@ impl ReservedJob {
         Ok(boolean(job(call)?.was_interrupted()))
     }
 
+    pub fn was_interrupted_repeatedly(call: &Call<'_>) -> Result<Zval> {
+        Ok(boolean(job(call)?.was_interrupted_repeatedly()))
+    }
+
     pub fn is_task(call: &Call<'_>) -> Result<Zval> {
         Ok(boolean(job(call)?.task().is_some()))
     }
@@ -173,6 +177,11 @@ impl ReservedJob {
         let (this, (done, pending)) = (call.state::<Self>()?, Completion::pair());
         this.reserved.ack(done);
         this.acks.borrow_mut().push((Process::current(), pending));
+        Ok(Zval::new())
+    }
+
+    pub fn hand_back(call: &Call<'_>) -> Result<Zval> {
+        reserved(call)?.hand_back();
         Ok(Zval::new())
     }
 

@@ -20,11 +20,14 @@ final class Failure implements Work
         private readonly Throwable $error,
     ) {}
 
-    /** Throws `$error` for the worker to log, having failed the job if it is a rejection. */
+    /** Throws for the worker to log, having failed the job if it is a rejection. */
     public static function raise(Job $job, Throwable $error): never
     {
         if ($error instanceof MessageRejectedException) {
             $job->fail($error);
+
+            // The reason quotes the producer, and a worker quits on any message that reads like a lost connection.
+            throw new MessageRejectedException('The message was rejected', previous: $error);
         }
 
         throw $error;

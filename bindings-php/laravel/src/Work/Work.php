@@ -24,7 +24,7 @@ interface Work
     public function describe(array $payload, CrossqueueQueue $connection): array;
 
     /**
-     * The same without touching the data, which may be what killed the previous worker. A worker checks a job's tries
+     * The same without touching the data, which may be what keeps killing workers. A worker checks a job's tries
      * only once it has the payload.
      *
      * @param array<string, mixed> $payload

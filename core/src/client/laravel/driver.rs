@@ -117,20 +117,12 @@ impl Driver {
         let (exchange, routing_key) = (delivery.exchange().into(), delivery.routing_key().into());
         let mut job =
             shared.policy.adopt(&lane.name, Original { message: delivery.message().clone(), exchange, routing_key });
-        if delivery.redelivered() && lane.account_for_redelivery(shared, &mut job, &delivery, is_watched).await? {
-            return Ok(Pulled::Skipped);
-        }
-        if let Some(task) = job.task().filter(|_| job.is_runnable()) {
-            let now = Instant::now();
-            if task.expires().is_some_and(|expires| expires.since(now).is_zero()) {
-                shared.send_answer(shared.celery.answer_expired(task)?).await?;
-                return Pending::of(|done| delivery.ack(done)).await.map(|()| Pulled::Skipped);
-            }
-            if let Some(wait) = task.eta().map(|eta| eta.since(now)).filter(|wait| !wait.is_zero()) {
-                let plan =
-                    shared.keep(&lane.name, &job, job.unattempted(&shared.policy)?, shared.step_towards(wait))?;
-                return Pending::of(|done| delivery.replace(plan, done)).await.map(|()| Pulled::Skipped);
-            }
+        match shared.set_aside(&lane, &mut job, &delivery, is_watched).await {
+            Ok(true) => return Ok(Pulled::Skipped),
+            Ok(false) => {}
+            Err(error) if is_outage(&error) || delivery.is_settled() => return Err(error),
+            // Handed back, it would be the next message again, and block the queue for ever.
+            Err(error) => job.reject(format!("the message cannot be kept for later: {error}")),
         }
         Ok(Pulled::Job(Box::new(Reserved::new(self, lane, job, delivery))))
     }
@@ -171,7 +163,29 @@ impl Driver {
     }
 }
 
+fn is_outage(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Connection | ErrorKind::Timeout | ErrorKind::Authentication | ErrorKind::Closed)
+}
+
 impl Shared {
+    /// Settles a message that is not to run now. False if it is to run.
+    async fn set_aside(&self, lane: &Lane, job: &mut Adopted, delivery: &Delivery, is_watched: bool) -> Result<bool> {
+        if delivery.redelivered() && lane.account_for_redelivery(self, job, delivery, is_watched).await? {
+            return Ok(true);
+        }
+        let Some(task) = job.task().filter(|_| job.is_runnable()) else { return Ok(false) };
+        let now = Instant::now();
+        if task.expires().is_some_and(|expires| expires.since(now).is_zero()) {
+            if let Err(error) = async { self.send_answer(self.celery.answer_expired(task)?).await }.await {
+                log::warn!("an expired task on {} is dropped without an answer: {error}", lane.name);
+            }
+            return Pending::of(|done| delivery.ack(done)).await.map(|()| true);
+        }
+        let Some(wait) = task.eta().map(|eta| eta.since(now)).filter(|wait| !wait.is_zero()) else { return Ok(false) };
+        let plan = self.keep(&lane.name, job, job.unattempted(&self.policy)?, self.step_towards(wait))?;
+        Pending::of(|done| delivery.replace(plan, done)).await.map(|()| true)
+    }
+
     /// The plan that puts a job's envelope on `queue`.
     pub fn keep(&self, queue: &str, job: &Adopted, envelope: Vec<u8>, delay: Duration) -> Result<Plan> {
         let priority = job.original().message.properties().ok().and_then(|all| all.number(Property::Priority));
@@ -192,13 +206,13 @@ impl Shared {
         Ok(Plan { id: id.into(), steps: destination::rabbitmq_steps(target, ("", queue), message, delay)? })
     }
 
-    /// RabbitMQ needs a queue for each length of delay, so a far eta is approached in powers of two.
+    /// A far eta is approached in steps, since its due time may be out of range. RabbitMQ needs a queue for each
+    /// length of delay, so there they are powers of two.
     fn step_towards(&self, wait: Duration) -> Duration {
-        const LONGEST_STEP_EXPONENT: u32 = 20;
+        const LONGEST_STEP: Duration = Duration::from_secs(1 << 20);
+        let wait = wait.min(LONGEST_STEP);
         match (self.broker.transport(), wait.as_secs()) {
-            (Transport::RabbitMq, seconds @ 8..) => {
-                Duration::from_secs(1 << seconds.ilog2().min(LONGEST_STEP_EXPONENT))
-            }
+            (Transport::RabbitMq, seconds @ 8..) => Duration::from_secs(1 << seconds.ilog2()),
             _ => wait,
         }
     }

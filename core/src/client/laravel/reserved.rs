@@ -47,6 +47,11 @@ impl Reserved {
         self.delivery.ack(done);
     }
 
+    /// Puts the message back as it came, without waiting. It counts as a delivery that its worker did not survive.
+    pub fn hand_back(&self) {
+        self.delivery.requeue(Completion::ignored());
+    }
+
     /// Queues the next attempt, and only then lets go of this one.
     pub fn release(&self, amendment: &Amendment, delay: Duration, done: Completion<()>) -> Result<()> {
         self.replace(self.envelope(amendment)?, delay, done)

@@ -35,8 +35,8 @@ pub(super) struct History {
     /// How many attempts have ended.
     pub attempts: u32,
     pub retry_until: Option<i64>,
-    /// The worker died in the latest attempt.
-    pub interrupted: bool,
+    /// How many of the latest attempts in a row their worker died in.
+    pub deaths: u32,
     /// It was redelivered once with no way to tell whether it had started, and that was not counted.
     pub suspected: bool,
     /// The exception of a failure that `failed_jobs` has not taken yet, and how often that was tried.
@@ -92,7 +92,8 @@ pub(super) fn open(payload: Node<'_>, body: Option<&Bytes>, keys: &[AppKey]) -> 
     let flag = |name| section.get(name).and_then(Node::as_bool) == Some(true);
     // `queue:retry` zeroes the attempts, and the job then starts afresh.
     history.retry_until = payload.get("retryUntil").and_then(count).filter(|_| history.attempts > 0);
-    (history.interrupted, history.suspected) = (flag("interrupted"), flag("suspected"));
+    history.deaths = number(section.get("deaths")).max(flag("interrupted").into());
+    history.suspected = flag("suspected");
     history.unrecorded = section
         .get("unrecorded")
         .and_then(|failure| Some((failure.get("exception")?.as_str()?.into(), number(failure.get("tries")))));
@@ -144,7 +145,8 @@ impl Contents<'_> {
             ("routingKey", write_bytes(&original.routing_key)),
             ("properties", base64::encode(original.message.encoded_properties()).into()),
             ("proof", key.map(|key| base64::encode(&bind(original, identity, key).finalize().into_bytes())).into()),
-            ("interrupted", history.interrupted.then_some(true).into()),
+            ("interrupted", (history.deaths > 0).then_some(true).into()),
+            ("deaths", (history.deaths > 1).then_some(history.deaths).into()),
             ("suspected", history.suspected.then_some(true).into()),
             (
                 "unrecorded",

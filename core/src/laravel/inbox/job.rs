@@ -162,7 +162,12 @@ impl Adopted {
 
     /// Whether the worker died in the attempt before this one.
     pub fn was_interrupted(&self) -> bool {
-        self.history.interrupted
+        self.history.deaths > 0
+    }
+
+    /// Whether workers keep dying on the job, so that merely building it may be what kills them.
+    pub fn was_interrupted_repeatedly(&self) -> bool {
+        self.history.deaths > 1
     }
 
     /// The message as its producer sent it.
@@ -245,7 +250,14 @@ impl Adopted {
         // A job that has now killed a worker is taken to have killed the one that it was suspected of, too.
         let suspected = std::mem::take(&mut self.history.suspected);
         self.history.attempts = self.history.attempts.saturating_add(times).min(i32::MAX as u32) + u32::from(suspected);
-        self.history.interrupted = true;
+        self.history.deaths = self.history.deaths.saturating_add(times).saturating_add(suspected.into());
+    }
+
+    /// Has the job fail without running, unless it has failed already.
+    pub fn reject(&mut self, reason: String) {
+        if self.is_runnable() {
+            self.action = Action::Reject(reason);
+        }
     }
 
     /// Notes a redelivery that may be no fault of the job's: a broker that restarts marks every message so.
@@ -273,11 +285,12 @@ impl Adopted {
     }
 
     fn amended(&self, amendment: &Amendment) -> History {
+        let is_attempt = self.history.unrecorded.is_none();
         History {
             uuid: amendment.uuid.clone().or_else(|| self.history.uuid.clone()),
-            attempts: self.history.attempts + u32::from(self.history.unrecorded.is_none()),
+            attempts: self.history.attempts + u32::from(is_attempt),
             retry_until: amendment.retry_until.or(self.history.retry_until),
-            interrupted: amendment.interrupted,
+            deaths: if is_attempt && amendment.interrupted { self.history.deaths.saturating_add(1) } else { 0 },
             suspected: false,
             unrecorded: None,
             ..self.history
