@@ -53,7 +53,7 @@ fn main() {
         envelope.copy_part(Part::Data, &mut Writer::new(Dialect::Plain, usize::MAX)).unwrap();
     };
 
-    println!("| For each byte | 0.1 MiB | 1 MiB | 10 MiB |\n|---|---|---|---|");
+    println!("\n| For each byte | 0.1 MiB | 1 MiB | 10 MiB |\n|---|---|---|---|");
     for (form, data_key) in [("task", "kwargs"), ("class", "properties"), ("alias", "data")] {
         for (shape, make) in SHAPES {
             let work = |size| Value::map([(form, "A".into()), (data_key, Value::map([("x", make(size))]))]);
@@ -74,7 +74,7 @@ fn main() {
     let task = value(r#"{"task": "tasks.add", "args": [1, 2]}"#);
     for kind in ["group", "chain"] {
         let costs = SIZES.map(|size| {
-            let work = Value::map([(kind, Value::List(vec![task.clone(); size / 100]))]);
+            let work = Value::map([(kind, Value::List(vec![task.clone(); size / 200]))]);
             cost(text(&work).len(), || tasks.encode(&&work).unwrap())
         });
         println!("| Encode a {kind} of small tasks | {} |", costs.join(" | "));
