@@ -131,7 +131,8 @@ fn envelope(bytes: &[u8]) {
     }
 }
 
-/// Whatever a producer sends, nothing is unserialized, and the job's next attempt has the same bytes.
+/// Whatever a producer sends, nothing is unserialized, only an allowed handler is called, and the job's next attempt
+/// has the same bytes.
 fn inbox(bytes: &[u8]) {
     static POLICY: LazyLock<inbox::Policy> = LazyLock::new(|| {
         let rules = r#"{"routes": {"*": "A"}, "allow": ["App\\*"], "queues": {"q": {"route_by": "json:a.0"}}}"#;
@@ -142,7 +143,10 @@ fn inbox(bytes: &[u8]) {
         POLICY.adopt("q", original)
     };
     let job = adopt(bytes.into());
-    assert!(!matches!(job.action(), inbox::Action::Unserialize | inbox::Action::Call(_)));
+    match job.action() {
+        inbox::Action::Call(handler) => assert!(handler.starts_with("App\\"), "{handler}"),
+        other => assert_ne!(*other, inbox::Action::Unserialize),
+    }
     _ = Value::build(|sink| job.copy_payload(sink));
     _ = Value::build(|sink| job.copy_data(sink));
     let again = adopt(job.attempted(&POLICY, &inbox::Amendment::default()).unwrap());
