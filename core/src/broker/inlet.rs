@@ -9,7 +9,8 @@ use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::time::{Instant, sleep_until};
 
 use super::runtime::{self, lock};
-use super::socket::Backoff;
+use super::socket::{self, Backoff};
+use super::wait::{ANSWER_TIME, GRACE, Wait};
 use super::{Broker, Completion, closed, rabbitmq, redis};
 use crate::message::{Declaration, End, Message, Plan, Transport};
 use crate::{Error, ErrorKind, Result};
@@ -119,7 +120,7 @@ impl Errand {
 }
 
 pub(crate) enum Request {
-    Receive(Instant, Completion<Option<Received>>),
+    Receive(Wait, Completion<Option<Received>>),
     Interrupt,
     Errand(Errand),
     Close(Completion<()>),
@@ -158,6 +159,10 @@ impl Stock {
         lock(&self.0).pop_front()
     }
 
+    pub fn is_empty(&self) -> bool {
+        lock(&self.0).is_empty()
+    }
+
     pub fn take_all(&self) -> VecDeque<Received> {
         std::mem::take(&mut lock(&self.0))
     }
@@ -169,7 +174,9 @@ impl Intake {
         let stock = Stock::default();
         let prefetched = (prefetch > 0).then(|| stock.clone());
         runtime::spawn(async move {
-            let mut desk = Desk { requests, prefetch, waiters: VecDeque::new(), stock, closer: None, serial: 0 };
+            let (waiters, silence) = (VecDeque::new(), socket::silent(&broker.settings.addresses[0]));
+            let mut desk =
+                Desk { requests, prefetch, waiters, stock, closer: None, serial: 0, asked_at: Instant::now(), silence };
             let mut backoff = Backoff::default();
             while let Err(error) = runtime::unless_panicking(desk.serve(&broker, &origin).map(Ok)).await {
                 log::error!("cannot consume: {error}");
@@ -200,11 +207,13 @@ impl Intake {
 }
 
 pub(super) struct Waiter {
-    pub deadline: Instant,
-    /// Whether the broker has been found empty since it came.
-    pub found_empty: bool,
+    pub wait: Wait,
+    /// Whether the broker was empty when last asked for it.
+    found_empty: bool,
+    /// Whether the broker has been found empty at all since it came.
+    was_empty: bool,
     /// Whether the fetch that is under way began after it came.
-    pub is_asked_for: bool,
+    is_asked_for: bool,
     interrupted: bool,
     done: Completion<Option<Received>>,
 }
@@ -218,6 +227,9 @@ pub(super) struct Desk {
     closer: Option<Completion<()>>,
     /// Numbers RabbitMQ's connections, or Redis's deliveries. It outlasts a panic, so that no receipt is ever reused.
     pub serial: u64,
+    /// When the last fetch began.
+    asked_at: Instant,
+    silence: Error,
 }
 
 impl Desk {
@@ -238,8 +250,9 @@ impl Desk {
     pub async fn changed(&mut self) -> Option<Errand> {
         let now = Instant::now();
         // A waiter that is overdue is waiting for the broker's answer, and an outage is noticed at this pace.
-        let wake =
-            |waiter: &Waiter| if waiter.deadline > now { waiter.deadline } else { now + Duration::from_millis(50) };
+        let wake = |Waiter { wait, .. }: &Waiter| {
+            if wait.deadline > now { wait.deadline } else { wait.limit.min(now + Duration::from_millis(50)) }
+        };
         let alarm = self.waiters.iter().map(wake).min();
         let request = tokio::select! {
             biased;
@@ -248,17 +261,21 @@ impl Desk {
             else => std::future::pending().await,
         };
         match request.unwrap_or_else(|| Request::Close(Completion::ignored())) {
-            Request::Receive(deadline, done) => {
+            Request::Receive(wait, done) => {
                 self.waiters.push_back(Waiter {
-                    deadline,
+                    wait,
                     found_empty: false,
+                    was_empty: false,
                     is_asked_for: false,
                     interrupted: false,
                     done,
                 });
             }
             Request::Interrupt => {
-                self.waiters.iter_mut().for_each(|waiter| (waiter.deadline, waiter.interrupted) = (now, true));
+                let now = Instant::now();
+                for Waiter { wait, interrupted, .. } in &mut self.waiters {
+                    (wait.deadline, wait.limit, *interrupted) = (now, now + GRACE, true);
+                }
             }
             Request::Errand(errand) => return Some(errand),
             Request::Close(done) => {
@@ -285,11 +302,15 @@ impl Desk {
     }
 
     pub fn begin_fetch(&mut self) {
+        self.asked_at = Instant::now();
+        self.set_empty(false);
         self.waiters.iter_mut().for_each(|waiter| waiter.is_asked_for = true);
     }
 
     pub fn fetched_nothing(&mut self) {
-        self.waiters.iter_mut().for_each(|waiter| waiter.found_empty |= waiter.is_asked_for);
+        for waiter in self.waiters.iter_mut().filter(|waiter| waiter.is_asked_for) {
+            (waiter.found_empty, waiter.was_empty) = (true, true);
+        }
     }
 
     /// Says whether the broker is known to have nothing for anyone who waits now.
@@ -297,16 +318,20 @@ impl Desk {
         self.waiters.iter_mut().for_each(|waiter| waiter.found_empty = is_empty);
     }
 
-    /// Ends the overdue waits that can be answered truthfully: with nothing if the broker was found empty, or else
-    /// with the `outage` that keeps it from being asked.
+    /// Ends the overdue waits: with nothing if the broker was found empty, with the `outage` that keeps it from being
+    /// asked, or at their limit. What a fetch brings after that goes to the stock.
     pub fn expire(&mut self, now: Instant, outage: Option<&Error>) {
+        let is_answer_due = now >= self.asked_at + ANSWER_TIME;
         for _ in 0..self.waiters.len() {
             let Some(waiter) = self.waiters.pop_front() else { return };
             match outage {
-                _ if waiter.deadline > now => self.waiters.push_back(waiter),
-                _ if waiter.found_empty || waiter.interrupted => waiter.done.complete(Ok(None)),
-                Some(error) => waiter.done.complete(Err(error.clone())),
-                None => self.waiters.push_back(waiter),
+                _ if waiter.wait.deadline > now => self.waiters.push_back(waiter),
+                _ if waiter.found_empty => waiter.done.complete(Ok(None)),
+                None if waiter.wait.limit > now => self.waiters.push_back(waiter),
+                _ if waiter.interrupted => waiter.done.complete(Ok(None)),
+                // A look that happened to begin just before the deadline is no sign of trouble.
+                None if waiter.was_empty && !waiter.wait.is_patient && !is_answer_due => waiter.done.complete(Ok(None)),
+                _ => waiter.done.complete(Err(outage.unwrap_or(&self.silence).clone())),
             }
         }
     }

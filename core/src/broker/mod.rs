@@ -10,6 +10,7 @@ mod redis;
 pub mod runtime;
 mod socket;
 mod url;
+pub(crate) mod wait;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -107,6 +108,11 @@ impl Broker {
     /// Why what is queued cannot be sent just now, if it cannot.
     fn obstacle(&self) -> Option<Error> {
         runtime::lock(&self.shared.executor.get()?.obstacle).clone()
+    }
+
+    /// The error for an answer that did not come in time.
+    pub(crate) fn unanswered(&self) -> Error {
+        self.obstacle().unwrap_or_else(|| socket::silent(&self.settings.addresses[0]))
     }
 
     /// Queues `plan` behind the earlier ones, and returns whether the queue is now over its bound.

@@ -3,11 +3,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use serde::Deserialize;
-use tokio::time::Instant;
 
 use super::runtime::PerProcess;
 use super::{Completion, Delivery};
 use crate::broker::inlet::{Errand, Intake, Request};
+use crate::broker::wait::Wait;
 use crate::broker::{self, Broker, Depth, Inlet, List, Origin};
 use crate::message::{Declaration, End, QueueSettings, Topology, Transport, check_name};
 use crate::value::options::{OptionMap, Seconds};
@@ -123,14 +123,24 @@ impl Consumer {
         }
     }
 
-    /// Waits up to `timeout` for a message. A zero timeout still asks the broker, when nothing is prefetched.
+    /// Waits up to `timeout` for a message. However short that is, the broker is asked and has a second to answer.
     ///
-    /// `None` means that the broker was reached and had nothing to give. If it is down when the time is up, the wait
-    /// fails with a retryable error. A delivery that nobody takes from `done` is handed back.
+    /// `None` means that the broker was reached and had nothing to give. If it is down or silent when the time is up,
+    /// the wait fails with a retryable error. A message that comes too late goes to the next wait or is handed back,
+    /// as is a delivery that nobody takes from `done`.
     pub fn receive(&self, timeout: Duration, done: Completion<Option<Delivery>>) {
-        let (deadline, shared) = (Instant::now() + timeout.min(super::LONGEST_WAIT), self.0.clone());
+        self.await_delivery(Wait::punctual(timeout), done);
+    }
+
+    /// Like [`Self::receive`], but a slow broker has the connection's timeout on top, and `None` is its last word.
+    pub(super) fn pull(&self, timeout: Duration, done: Completion<Option<Delivery>>) {
+        self.await_delivery(Wait::patient(timeout, self.0.broker.timeout()), done);
+    }
+
+    fn await_delivery(&self, wait: Wait, done: Completion<Option<Delivery>>) {
+        let shared = self.0.clone();
         let done = done.adapt(move |received: Option<_>| Ok(received.map(|received| Delivery::new(shared, received))));
-        self.submit(done, |done| Request::Receive(deadline, done));
+        self.submit(done, |done| Request::Receive(wait, done));
     }
 
     /// Ends the waits that are under way, as if their time were up.

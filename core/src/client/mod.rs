@@ -18,9 +18,6 @@ pub use publisher::Publisher;
 
 pub use crate::broker::{Completion, Pending, runtime};
 
-/// A longer wait is cut to this century, which a clock can add.
-const LONGEST_WAIT: std::time::Duration = std::time::Duration::from_secs(3_155_760_000);
-
 /// A send that is on its way.
 #[derive(Clone, Debug)]
 pub struct Accepted {

@@ -8,6 +8,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::runtime::{self, PerProcess, lock};
 use super::{Accepted, Completion};
+use crate::broker::wait::LONGEST_WAIT;
 use crate::broker::{self, Broker, ReplyQueue};
 use crate::message::{Context, Message, Outgoing, Plan, Property, QueueSettings, Step, Topology, Transport};
 use crate::value::options::{self, OptionMap};
@@ -115,7 +116,7 @@ impl Publisher {
         done: Completion<Message>,
     ) -> Result<Accepted> {
         let ((plan, correlation_id, reply), done) = done.unless_refused(self.prepare_request(message))?;
-        let (id, deadline, this) = (plan.id.clone(), Instant::now() + timeout.min(super::LONGEST_WAIT), self.clone());
+        let (id, deadline, this) = (plan.id.clone(), Instant::now() + timeout.min(LONGEST_WAIT), self.clone());
         let (sent, confirmed) = Completion::pair();
         let accepted = Accepted { id: id.clone(), full: self.0.broker.run(plan, sent) };
         runtime::complete(done, async move {

@@ -4,6 +4,7 @@
 
 mod connecting;
 mod consuming;
+mod deadlines;
 mod faults;
 mod fixtures;
 mod host;

@@ -70,6 +70,11 @@ impl Proxy {
         self.each(|link| link.frozen[1].store(true, SeqCst));
     }
 
+    /// Passes on what was held back, and what follows.
+    pub fn resume(&self) {
+        self.each(|link| link.frozen.iter().for_each(|frozen| frozen.store(false, SeqCst)));
+    }
+
     /// Whether to hang up on new connections.
     pub fn set_down(&self, down: bool) {
         self.state.down.store(down, SeqCst);

@@ -24,11 +24,10 @@ pub(in crate::broker) async fn consume(broker: &Broker, queue: &str, declaration
     let mut backoff = Backoff::default();
     while !consumer.desk.is_closing() {
         if !consumer.has_work() {
-            consumer.outage = None;
             consumer.wait_offline().await;
             continue;
         }
-        let error = match consumer.offline(Connection::open_declared(&broker.settings, declarations)).await {
+        let error = match consumer.connect(declarations).await {
             None => continue,
             Some(Err(error)) => error,
             Some(Ok(connection)) => match consumer.online(connection).await {
@@ -91,10 +90,21 @@ impl Consumer<'_> {
         !(is_idle || self.desk.is_closing())
     }
 
-    /// Awaits `task` without a connection. Gives up once nobody waits.
+    async fn connect(&mut self, declarations: &[Declaration]) -> Option<Result<Connection>> {
+        let broker = self.broker;
+        let connection = match self.offline(Connection::open(&broker.settings)).await? {
+            Ok(connection) => connection,
+            Err(error) => return Some(Err(error)),
+        };
+        self.desk.waiters.iter_mut().for_each(|waiter| waiter.wait.allow_setup());
+        self.offline(connection.declared(declarations, broker.timeout())).await
+    }
+
+    /// Awaits `task` without a connection, unless the desk closes. It goes on when nobody waits, or else short waits
+    /// would never get through to a slow broker.
     async fn offline<T>(&mut self, task: impl Future<Output = T>) -> Option<T> {
         let mut task = pin!(task);
-        while self.has_work() {
+        while !self.desk.is_closing() {
             tokio::select! {
                 output = &mut task => return Some(output),
                 () = self.wait_offline() => {}
@@ -104,6 +114,9 @@ impl Consumer<'_> {
     }
 
     async fn wait_offline(&mut self) {
+        if !self.has_work() {
+            self.outage = None;
+        }
         let next_deadline = self.errands.front().map(|(deadline, _)| *deadline);
         tokio::select! {
             errand = self.desk.changed() => match errand {

@@ -1,11 +1,12 @@
 //! Declarations: look first, create what is missing, and use what exists as it is.
 
+use std::time::Duration;
+
 use amq_protocol::protocol::{AMQPClass, exchange, queue};
 use tokio::time::{Instant, timeout};
 
 use super::frame::{self, Event, Refusal};
 use super::{ADMIN, Connection};
-use crate::broker::options::Settings;
 use crate::broker::socket;
 use crate::message::{Declaration, WhenMissing};
 use crate::{Error, ErrorKind, Result};
@@ -81,12 +82,11 @@ impl Declaring {
 }
 
 impl Connection {
-    /// Connects, and declares in order.
-    pub(super) async fn open_declared(settings: &Settings, declarations: &[Declaration]) -> Result<Self> {
-        let mut this = Self::open(settings).await?;
-        let declared = timeout(settings.timeout, this.declare(declarations)).await;
-        declared.map_err(|_| socket::silent(&this.peer))??;
-        Ok(this)
+    /// Declares in order, within `limit`.
+    pub(super) async fn declared(mut self, declarations: &[Declaration], limit: Duration) -> Result<Self> {
+        let declared = timeout(limit, self.declare(declarations)).await;
+        declared.map_err(|_| socket::silent(&self.peer))??;
+        Ok(self)
     }
 
     async fn declare(&mut self, declarations: &[Declaration]) -> Result<()> {

@@ -94,7 +94,8 @@ impl<F: FnMut(Message)> Reader<F> {
     }
 
     async fn read(&mut self) -> Result<std::convert::Infallible> {
-        let connection = self.connection.insert(Connection::open_declared(&self.settings, &self.declarations).await?);
+        let connection = Connection::open(&self.settings).await?;
+        let connection = self.connection.insert(connection.declared(&self.declarations, self.settings.timeout).await?);
         connection.basic(basic::AMQPMethod::Consume(basic::Consume {
             queue: self.name.as_str().into(),
             ..Default::default()

@@ -13,6 +13,7 @@ use super::consumer::{Consumer, LOST, count, depth};
 use super::frame::{Content, Event, Refusal};
 use super::{Connection, MAIN};
 use crate::broker::inlet::{Errand, Receipt, Received, Verdict, stale};
+use crate::broker::wait::ANSWER_TIME;
 use crate::broker::{Completion, closed, runtime, socket};
 use crate::value::Limits;
 use crate::{Error, ErrorKind, Outcome, Result};
@@ -90,6 +91,7 @@ impl Session<'_, '_> {
             }
             let polls = !self.is_subscribed && !self.consumer.desk.waiters.is_empty();
             let alarm = self.call.as_ref().map(|(deadline, _)| *deadline).or(polls.then_some(self.next_poll));
+            let has_leftovers = !self.is_subscribed && !self.consumer.desk.stock.is_empty();
             tokio::select! {
                 biased;
                 // Requests come first, so that an ack and the next fetch share one write.
@@ -104,6 +106,12 @@ impl Session<'_, '_> {
                     Ok(()) => self.settle(receipt, Verdict::Ack, done),
                     failure => done.complete(failure),
                 },
+                // Handing back counts as a delivery, so the next wait gets a moment to claim what came too late.
+                () = async { sleep_until(self.busy_at + ANSWER_TIME).await }, if has_leftovers => {
+                    for Received { receipt, .. } in self.consumer.desk.stock.take_all() {
+                        self.settle(receipt, Verdict::Requeue, Completion::ignored());
+                    }
+                }
                 Some(()) = async { sleep_until(alarm?).await; Some(()) } => if self.call.is_some() {
                     return Err(socket::silent(&self.connection.peer));
                 }
@@ -122,10 +130,7 @@ impl Session<'_, '_> {
         if self.is_subscribed && !is_fetching {
             desk.set_empty(true);
         }
-        // The last wait outlasts its fetch, so that no message comes with nobody to take it.
-        if !(desk.prefetch == 0 && is_fetching && desk.waiters.iter().all(|waiter| waiter.deadline <= now)) {
-            desk.expire(now, None);
-        }
+        desk.expire(now, None);
         if self.call.is_some() || desk.is_closing() {
             return;
         }

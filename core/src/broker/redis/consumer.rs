@@ -140,7 +140,6 @@ impl Consumer<'_> {
             return;
         }
         if std::mem::take(&mut self.may_have_more) || self.desk.needs_fetch() {
-            self.desk.set_empty(false);
             self.desk.begin_fetch();
             self.desk.serial += 1;
             let prefix = self.unanswered.take().unwrap_or_else(|| format!("{}:{:08x}", self.id, self.desk.serial));

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use tokio::sync::mpsc;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::Celery;
 use crate::Result;
 use crate::broker::Broker;
+use crate::broker::wait::{ANSWER_TIME, GRACE, Wait};
 use crate::celery::{Command, ControlRequest, Handle};
 use crate::client::{Completion, Pending, runtime};
 use crate::message::Transport;
@@ -25,7 +26,7 @@ impl Celery {
     }
 
     /// The sorted names of the workers that answer within `timeout`, as a list. Nothing marks the last answer, so
-    /// this always takes that long.
+    /// this always takes that long. It fails if the broker has not taken the question by then, or within a second.
     pub fn ping(&self, timeout: Duration, done: Completion<Value>) {
         let client = self.clone();
         runtime::complete(done, async move { Ok(Value::list(client.ask(Command::Ping, timeout).await?.into_keys())) });
@@ -60,27 +61,54 @@ impl Celery {
     }
 }
 
+/// Waits for the broker to take the question, and says until when the workers may answer.
+async fn put(broker: &Broker, timeout: Duration, question: impl Future<Output = Result<()>>) -> Result<Instant> {
+    /// If a slow broker used up the time, running workers would seem to be gone.
+    const SHORTEST_HEARING: Duration = Duration::from_millis(500);
+    let wait = Wait::punctual(timeout);
+    timeout_at(wait.limit, question).await.map_err(|_| broker.unanswered())??;
+    Ok(wait.deadline.max(Instant::now() + timeout.min(SHORTEST_HEARING)))
+}
+
 async fn ask_on_rabbitmq(broker: &Broker, mut request: ControlRequest, timeout: Duration) -> Result<Vec<Vec<u8>>> {
     let (sender, mut receiver) = mpsc::unbounded_channel();
     let binding = Some((request.reply_exchange, request.plan.id.clone()));
     let queue =
         broker.reply_queue(&request.reply_queue, binding, move |reply| _ = sender.send(reply.body().to_vec()))?;
     request.plan.steps.splice(..0, queue.steps());
-    Pending::of(|done| _ = broker.run(request.plan, done)).await?;
-    sleep(timeout).await;
-    _ = Pending::of(|done| queue.close(done)).await;
+    let end = put(broker, timeout, Pending::of(|done| _ = broker.run(request.plan, done))).await?;
+    sleep_until(end).await;
+    _ = timeout_at(end + GRACE, Pending::of(|done| queue.close(done))).await;
     Ok(std::iter::from_fn(|| receiver.try_recv().ok()).collect())
 }
 
 async fn ask_on_redis(broker: &Broker, request: ControlRequest, timeout: Duration) -> Result<Vec<Vec<u8>>> {
     let ControlRequest { plan, reply_queue: list, reply_binding: (set, member), .. } = request;
-    Pending::of(|done| broker.query(vec![redis::Cmd::sadd(&set, &member)], done)).await?;
-    let asked = Pending::of(|done| _ = broker.run(plan, done)).await;
-    if asked.is_ok() {
-        sleep(timeout).await;
-    }
+    let question = async {
+        Pending::of(|done| broker.query(vec![redis::Cmd::sadd(&set, &member)], done)).await?;
+        Pending::of(|done| _ = broker.run(plan, done)).await
+    };
+    let replies = async { read_until(put(broker, timeout, question).await?, broker, &list).await }.await;
     // Without the binding, workers drop a late reply rather than leave it in a list that nobody reads.
-    let collect = vec![redis::Cmd::srem(&set, &member), redis::Cmd::lrange(&list, 0, -1), redis::Cmd::del(&list)];
-    let replies = Pending::of(|done| broker.query(collect, done)).await?.swap_remove(1);
-    asked.map(|()| redis::from_redis_value(replies).unwrap_or_default())
+    broker.query(vec![redis::Cmd::srem(&set, &member), redis::Cmd::del(&list)], Completion::ignored());
+    replies
+}
+
+/// Takes the replies as they come, so that nothing hangs on one last answer from Redis.
+async fn read_until(end: Instant, broker: &Broker, list: &str) -> Result<Vec<Vec<u8>>> {
+    const PAUSE: Duration = Duration::from_millis(200);
+    let mut replies = Vec::new();
+    loop {
+        sleep_until(end.min(Instant::now() + PAUSE)).await;
+        // Workers push on the left, so the ones that have been read are the last.
+        let (asked_at, unread) = (Instant::now(), redis::Cmd::lrange(list, 0, -1 - replies.len() as isize));
+        match timeout_at(end.max(asked_at) + GRACE, Pending::of(|done| broker.query(vec![unread], done))).await {
+            Ok(read) => replies.extend(redis::from_redis_value::<Vec<_>>(read?.swap_remove(0)).unwrap_or_default()),
+            Err(_) if asked_at.elapsed() >= ANSWER_TIME => return Err(broker.unanswered()),
+            Err(_) => return Ok(replies),
+        }
+        if asked_at >= end {
+            return Ok(replies);
+        }
+    }
 }

@@ -10,13 +10,11 @@ use tokio::time::{Instant, sleep_until};
 use super::backend::{Listener, first_bytes, not_ours};
 use super::{Celery, backend_error, closed};
 use crate::broker::Broker;
+use crate::broker::wait::ANSWER_TIME;
 use crate::celery::{Handle, Output, Progress, TaskState};
 use crate::client::runtime::{self, lock};
 use crate::client::{Completion, Pending};
 use crate::{Error, ErrorKind, Result};
-
-/// However short a wait is, the backend gets this long to say what it already has.
-const FIRST_READ: Duration = Duration::from_secs(1);
 
 /// A wait that is under way. Dropping this does not end it.
 #[derive(Clone, Default)]
@@ -52,7 +50,7 @@ impl Patience {
 
     /// The next report on any of the listener's tasks.
     async fn next(&self, listener: &mut Listener, has_read_all: bool, id: &str) -> Result<(Arc<str>, TaskState)> {
-        let allowed = self.timeout.map(|timeout| if has_read_all { timeout } else { timeout.max(FIRST_READ) });
+        let allowed = self.timeout.map(|timeout| if has_read_all { timeout } else { timeout.max(ANSWER_TIME) });
         let deadline = allowed.and_then(|allowed| self.start.checked_add(allowed));
         let why = tokio::select! {
             biased;

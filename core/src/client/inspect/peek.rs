@@ -161,7 +161,7 @@ impl Shared {
         // All are held until the last is seen, since one that went back would come again.
         let mut held = Vec::new();
         while held.len() < limit.min(depth.ready as usize) {
-            let Some(delivery) = Pending::of(|done| consumer.receive(Default::default(), done)).await? else { break };
+            let Some(delivery) = Pending::of(|done| consumer.pull(Default::default(), done)).await? else { break };
             held.push(delivery);
         }
         let requeued: Vec<_> = held.iter().map(|delivery| Pending::of(|done| delivery.requeue(done))).collect();

@@ -74,15 +74,15 @@ impl Lane {
     /// The next message, and whether it comes from the side queue.
     pub async fn next(&self, wait: Duration) -> Result<Option<(Delivery, bool)>> {
         if let Some(side) = self.side.as_ref().filter(|side| side.is_due()) {
-            let taken = side.unless_refused(Pending::of(|done| side.consumer.receive(Duration::ZERO, done)).await)?;
+            let taken = side.unless_refused(Pending::of(|done| side.consumer.pull(Duration::ZERO, done)).await)?;
             match taken {
                 Some(Some(delivery)) => return Ok(Some((delivery, true))),
                 Some(None) => side.set(SideState::EmptyAt(Instant::now())),
                 None => {}
             }
         }
-        let taken = match (Pending::of(|done| self.main.receive(wait, done)).await?, &self.stranded) {
-            (None, Some(stranded)) => Pending::of(|done| stranded.receive(Duration::ZERO, done)).await?,
+        let taken = match (Pending::of(|done| self.main.pull(wait, done)).await?, &self.stranded) {
+            (None, Some(stranded)) => Pending::of(|done| stranded.pull(Duration::ZERO, done)).await?,
             (taken, _) => taken,
         };
         Ok(taken.map(|delivery| (delivery, false)))

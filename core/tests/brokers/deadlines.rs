@@ -1,0 +1,73 @@
+//! Calls with a timeout of their own keep it on a silent broker, and a late answer loses nothing.
+
+use std::thread::{scope, sleep};
+use std::time::{Duration, Instant};
+
+use crossqueue::ErrorKind::Connection;
+use crossqueue::client::{Consumer, Driver, Pending, Pulled};
+
+use crate::fixtures::*;
+use crate::proxy::Proxy;
+use crate::support::{PATIENCE, eventually, finish, unique_name};
+
+const ON_DEMAND: &str = r#""prefetch": 0, "heartbeat": 0"#;
+
+fn on_each_broker(story: impl Fn(&str, &str, &Proxy) + Sync) {
+    scope(|scope| {
+        for url in all_brokers() {
+            let story = &story;
+            scope.spawn(move || story(&url, &unique_name(), &Proxy::to(&url)));
+        }
+    });
+}
+
+/// A consumer whose connection has been made, and has then gone quiet with one message in the queue.
+fn stalled(url: &str, queue: &str, proxy: &Proxy) -> Consumer {
+    let consumer = consumer(&proxy.url, queue, ON_DEMAND);
+    assert_eq!(depth(&consumer).ready, 0);
+    proxy.hold_answers();
+    send(&publisher(url, ""), queue, "late").unwrap();
+    for timeout in [Duration::ZERO, Duration::from_millis(1200)] {
+        let start = Instant::now();
+        assert_refused(finish(|done| consumer.receive(timeout, done)), Connection, "does not answer");
+        assert!((timeout..PATIENCE / 4).contains(&start.elapsed()));
+    }
+    consumer
+}
+
+#[test]
+fn a_message_that_comes_too_late_goes_to_the_next_wait() {
+    on_each_broker(|url, queue, proxy| {
+        let consumer = stalled(url, queue, proxy);
+        proxy.resume();
+        let delivery = receive(&consumer);
+        assert_eq!((ack(&delivery), delivery.redelivered()), ("late".into(), false));
+    });
+}
+
+#[test]
+fn a_message_that_comes_for_nobody_is_handed_back() {
+    on_each_broker(|url, queue, proxy| {
+        let (_idle, other) = (stalled(url, queue, proxy), consumer(url, queue, r#""prefetch": 0, "lease": 600"#));
+        eventually("the message to be taken", || (depth(&other).ready == 0).then_some(()));
+        proxy.resume();
+        let delivery = finish(|done| other.receive(Consumer::DEFAULT_LEASE / 2, done)).unwrap();
+        assert_eq!(ack(&delivery.unwrap()), "late");
+    });
+}
+
+#[test]
+fn laravels_pop_waits_for_a_slow_broker() {
+    on_each_broker(|url, queue, proxy| {
+        let driver = Driver::new(&&map!(r#""url": "{}", "timeout": {}"#, proxy.url, PATIENCE.as_secs())).unwrap();
+        let pop = || Pending::of(|done| driver.pull(queue, Duration::ZERO, done));
+        assert!(matches!(pop().wait().unwrap(), Pulled::Empty));
+        proxy.hold_answers();
+        let key = if url.starts_with("redis") { format!("queues:{queue}") } else { queue.into() };
+        send(&publisher(url, ""), &key, "{}").unwrap();
+        let popped = pop();
+        sleep(Duration::from_secs(2));
+        proxy.resume();
+        assert!(matches!(popped.wait().unwrap(), Pulled::Job(_)));
+    });
+}
