@@ -12,6 +12,7 @@ mod envelope;
 mod error;
 pub mod laravel;
 pub mod message;
+pub mod process;
 pub mod value;
 
 pub use envelope::{Envelope, Part};

@@ -1,9 +1,10 @@
 //! The end of a send, which a pipelined caller looks at later.
 
 use std::mem::MaybeUninit;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
+use std::time::Duration;
 
-use crossqueue::client::{Accepted, Completion};
+use crossqueue::client::{Accepted, Completion, Pending};
 
 use crate::call::{free, give, require, run};
 use crate::error::{crossqueue_code, crossqueue_error};
@@ -12,23 +13,28 @@ use crate::value::crossqueue_buffer;
 /// A send that is on its way. The function that gives one waits only while the send queue is full.
 pub struct crossqueue_receipt {
     id: String,
-    end: Arc<OnceLock<crossqueue::Result<()>>>,
+    pending: Pending<()>,
+    end: OnceLock<crossqueue::Result<()>>,
 }
 
 impl crossqueue_receipt {
     pub(crate) fn of(send: impl FnOnce(Completion<()>) -> crossqueue::Result<Accepted>) -> crossqueue::Result<Self> {
-        let end = Arc::new(OnceLock::new());
-        let reported = end.clone();
-        let Accepted { id, full } = send(Completion::new(move |result| _ = reported.set(result)))?;
+        let (done, pending) = Completion::pair();
+        let Accepted { id, full } = send(done)?;
+        let receipt = Self { id, pending, end: OnceLock::new() };
         if full {
-            end.wait();
+            _ = receipt.wait();
         }
-        Ok(Self { id, end })
+        Ok(receipt)
+    }
+
+    fn wait(&self) -> crossqueue::Result<()> {
+        self.end.get_or_init(|| self.pending.wait_for(Duration::MAX).expect("a send ends by its deadline")).clone()
     }
 
     /// The id, once the broker has the message.
     pub(crate) fn stored(self) -> crossqueue::Result<String> {
-        self.end.wait().clone().map(|()| self.id)
+        self.wait().map(|()| self.id)
     }
 }
 
@@ -56,7 +62,7 @@ pub extern "C" fn crossqueue_receipt_is_done(
 ) -> crossqueue_code {
     run(None, || {
         require!(receipt, is_done);
-        give(is_done, receipt.end.get().is_some())
+        give(is_done, receipt.pending.has_ended())
     })
 }
 
@@ -70,7 +76,7 @@ pub extern "C" fn crossqueue_receipt_wait(
 ) -> crossqueue_code {
     run(error, || {
         require!(receipt);
-        Ok(receipt.end.wait().clone()?)
+        Ok(receipt.wait()?)
     })
 }
 

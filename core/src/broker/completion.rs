@@ -3,11 +3,10 @@
 use std::future::Future;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
-use std::task::{Context, Poll, Wake, Waker};
-use std::thread::{self, Thread};
+use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
-use super::runtime::lock;
+use super::runtime::{self, lock};
 use crate::{Error, ErrorKind, Outcome, Result, catch_panic};
 
 /// Takes the result of one operation, exactly once, on any thread.
@@ -16,7 +15,7 @@ use crate::{Error, ErrorKind, Outcome, Result, catch_panic};
 pub struct Completion<T>(Option<Box<dyn FnOnce(Result<T>) + Send>>);
 
 impl<T> Completion<T> {
-    /// `callback` usually runs on the I/O thread, so it must not block.
+    /// `callback` usually runs on whichever thread is running the I/O, so it must not block.
     pub fn new(callback: impl FnOnce(Result<T>) + Send + 'static) -> Self {
         Self(Some(Box::new(callback)))
     }
@@ -55,11 +54,11 @@ impl<T> Completion<T> {
 impl<T: Send + 'static> Completion<T> {
     /// A completion, and the means to wait for it.
     pub fn pair() -> (Self, Pending<T>) {
-        let slot = Arc::new(Mutex::new(Slot { result: None, waker: None }));
+        let slot = Arc::new(Mutex::new(Slot { result: None, has_ended: false, waker: None }));
         let pending = Pending(slot.clone());
         let completion = Self::new(move |result| {
             let mut slot = lock(&slot);
-            slot.result = Some(result);
+            (slot.result, slot.has_ended) = (Some(result), true);
             let waker = slot.waker.take();
             drop(slot);
             waker.into_iter().for_each(Waker::wake);
@@ -88,6 +87,7 @@ pub(super) fn abandoned() -> Error {
 
 struct Slot<T> {
     result: Option<Result<T>>,
+    has_ended: bool,
     waker: Option<Waker>,
 }
 
@@ -108,34 +108,24 @@ impl<T: Send + 'static> Pending<T> {
 impl<T> Pending<T> {
     /// Blocks until the operation ends, which it does by its deadline.
     pub fn wait(self) -> Result<T> {
-        loop {
-            match self.take_for_this_thread() {
-                Some(result) => return result,
-                None => thread::park(),
-            }
-        }
+        self.take().or_else(|| runtime::wait(self, None)).expect("a wait with no deadline has a result")
     }
 
     /// Blocks for at most `time`. After `None` the operation goes on, and can be waited for again.
     pub fn wait_for(&self, time: Duration) -> Option<Result<T>> {
-        let start = Instant::now();
-        loop {
-            if let Some(result) = self.take_for_this_thread() {
-                return Some(result);
-            }
-            thread::park_timeout(time.checked_sub(start.elapsed())?);
+        match self.take() {
+            None if !time.is_zero() => runtime::wait(Self(self.0.clone()), Instant::now().checked_add(time)),
+            result => result,
         }
     }
 
-    fn take_for_this_thread(&self) -> Option<Result<T>> {
-        self.take(|| Arc::new(Unpark(thread::current())).into())
+    /// Whether the operation has ended, even if its result was given already.
+    pub fn has_ended(&self) -> bool {
+        lock(&self.0).has_ended
     }
 
-    fn take(&self, waker: impl FnOnce() -> Waker) -> Option<Result<T>> {
-        let mut slot = lock(&self.0);
-        let result = slot.result.take();
-        slot.waker = result.is_none().then(waker);
-        result
+    fn take(&self) -> Option<Result<T>> {
+        lock(&self.0).result.take()
     }
 }
 
@@ -143,14 +133,9 @@ impl<T> Future for Pending<T> {
     type Output = Result<T>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<T>> {
-        self.take(|| context.waker().clone()).map_or(Poll::Pending, Poll::Ready)
-    }
-}
-
-struct Unpark(Thread);
-
-impl Wake for Unpark {
-    fn wake(self: Arc<Self>) {
-        self.0.unpark();
+        let mut slot = lock(&self.0);
+        let result = slot.result.take();
+        slot.waker = result.is_none().then(|| context.waker().clone());
+        result.map_or(Poll::Pending, Poll::Ready)
     }
 }

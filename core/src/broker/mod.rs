@@ -9,6 +9,7 @@ mod rabbitmq;
 mod redis;
 pub mod runtime;
 mod socket;
+mod turns;
 mod url;
 pub(crate) mod wait;
 

@@ -129,6 +129,8 @@ impl Outbox {
             },
             else => std::future::pending().await,
         }
+        // Lets the sockets be looked at first: nobody may have done so since the broker closed this one.
+        tokio::task::yield_now().await;
         for _ in 1..MOST_AT_ONCE {
             let Ok(request) = self.requests.try_recv() else { break };
             self.accept(request);

@@ -4,18 +4,18 @@ use std::future::Future;
 use std::marker::PhantomData;
 use std::panic::AssertUnwindSafe;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
-use std::{env, process, ptr};
+use std::time::Instant;
+use std::{env, ptr};
 
 use futures_util::FutureExt;
 use tokio::runtime::{Builder, Handle};
-use tokio::sync::oneshot;
 
 use super::Completion;
 use super::completion::abandoned;
-use crate::{Error, ErrorKind, Result};
+use super::turns::{self, Turns};
+use crate::{Error, ErrorKind, Result, process};
 
 /// No lock guards this, since a fork could copy one that is held. What it points to is never freed.
 static CURRENT: AtomicPtr<Runtime> = AtomicPtr::new(ptr::null_mut());
@@ -23,7 +23,8 @@ static CURRENT: AtomicPtr<Runtime> = AtomicPtr::new(ptr::null_mut());
 struct Runtime {
     process_id: u32,
     handle: Handle,
-    thread: Mutex<Option<(oneshot::Sender<()>, JoinHandle<()>)>>,
+    turns: Arc<Turns>,
+    thread: Mutex<Option<JoinHandle<()>>>,
 }
 
 impl Runtime {
@@ -51,35 +52,31 @@ impl Runtime {
     }
 
     fn start() -> std::io::Result<Self> {
-        /// How long a shutdown waits for a name lookup, which cannot be cancelled.
-        const LOOKUP_GRACE: Duration = Duration::from_secs(2);
-        let runtime = Builder::new_current_thread().enable_all().thread_name("crossqueue-dns").build()?;
-        let handle = runtime.handle().clone();
-        let (stop, stopped) = oneshot::channel();
-        let thread = with_signals_blocked(|| {
-            thread::Builder::new().name("crossqueue-io".into()).spawn(move || {
-                _ = runtime.block_on(stopped);
-                runtime.shutdown_timeout(LOOKUP_GRACE);
-            })
-        })?;
-        Ok(Self { process_id: process::id(), handle, thread: Mutex::new(Some((stop, thread))) })
+        let mut builder = Builder::new_current_thread();
+        builder.enable_all().thread_name("crossqueue-dns").on_thread_start(|| _ = block_signals());
+        let runtime = builder.build()?;
+        let (handle, turns) = (runtime.handle().clone(), Arc::new(Turns::new(runtime)));
+        let (served, restore_signals) = (turns.clone(), block_signals());
+        let thread = thread::Builder::new().name("crossqueue-io".into()).spawn(move || served.serve());
+        restore_signals();
+        Ok(Self { process_id: process::id(), handle, turns, thread: Mutex::new(Some(thread?)) })
     }
 
     fn stop(&'static self) {
         /// State may still point to a stopped runtime, so it stays, where a leak checker can see that it is meant to.
         static STOPPED: Mutex<Vec<&Runtime>> = Mutex::new(Vec::new());
         _ = STOPPED.try_lock().map(|mut stopped| stopped.push(self));
-        let Some((stop, thread)) = lock(&self.thread).take() else { return };
-        drop(stop);
+        let Some(thread) = lock(&self.thread).take() else { return };
+        self.turns.stop();
         if thread.thread().id() != thread::current().id() {
             _ = thread.join();
         }
     }
 }
 
-/// A new thread inherits the mask, so the host's signals, such as PHP's job timeout, never land on ours.
+/// Keeps the host's signals, such as PHP's job timeout, off this thread and those it starts. Returns what undoes that.
 #[cfg(unix)]
-fn with_signals_blocked<T>(spawn: impl FnOnce() -> T) -> T {
+fn block_signals() -> impl FnOnce() {
     // SAFETY: a zeroed `sigset_t` is valid, and each pointer is to a live local.
     unsafe {
         let (mut blocked, mut before) = (std::mem::zeroed(), std::mem::zeroed());
@@ -88,15 +85,13 @@ fn with_signals_blocked<T>(spawn: impl FnOnce() -> T) -> T {
             libc::sigdelset(&mut blocked, fault);
         }
         libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
-        let spawned = spawn();
-        libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
-        spawned
+        move || _ = libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut())
     }
 }
 
 #[cfg(not(unix))]
-fn with_signals_blocked<T>(spawn: impl FnOnce() -> T) -> T {
-    spawn()
+fn block_signals() -> impl FnOnce() {
+    || ()
 }
 
 /// Runs `task` on the I/O thread. If it panics or cannot start, it is dropped, which fails the completions it holds.
@@ -117,6 +112,16 @@ pub fn complete<T: Send + 'static>(done: Completion<T>, task: impl Future<Output
         tripwire("operation");
         done.complete(task.await);
     });
+}
+
+/// Has the I/O thread take up its work at once, for an operation that no thread will block on.
+pub fn recall() {
+    Runtime::load().1.into_iter().for_each(|runtime| runtime.turns.recall());
+}
+
+/// Blocks until `operation` ends, or gives nothing at the `deadline`. This thread may run the I/O meanwhile.
+pub(super) fn wait<T>(operation: impl Future<Output = T> + Unpin, deadline: Option<Instant>) -> Option<T> {
+    turns::wait(Runtime::load().1.map(|runtime| &*runtime.turns), operation, deadline)
 }
 
 /// Makes an error of a panic in `task`, so that the loop around it can fail its callers and begin again.

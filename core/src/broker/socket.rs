@@ -2,13 +2,15 @@
 
 use std::future::Future;
 use std::io;
+use std::pin::Pin;
 use std::sync::Arc;
+use std::task::{Context, Poll};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use rustls::{ClientConfig, RootCertStore};
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadHalf, WriteHalf};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf, ReadHalf, WriteHalf};
 use tokio::net::TcpStream;
 use tokio::time::{Instant, timeout};
 use tokio_rustls::TlsConnector;
@@ -90,15 +92,45 @@ pub(super) async fn open(address: &Address) -> Result<(Input, Output)> {
 }
 
 async fn connect(address: &Address) -> io::Result<Box<dyn Stream>> {
-    let Some(port) = address.port else {
+    let stream = match address.port {
+        Some(port) => {
+            let stream = TcpStream::connect((address.host.as_str(), port)).await?;
+            stream.set_nodelay(true)?;
+            stream
+        }
         #[cfg(unix)]
-        return Ok(Box::new(tokio::net::UnixStream::connect(&address.host).await?));
+        None => {
+            let socket = tokio::net::UnixStream::connect(&address.host).await?.into_std()?;
+            TcpStream::from_std(std::os::fd::OwnedFd::from(socket).into())?
+        }
         #[cfg(not(unix))]
-        return Err(io::ErrorKind::Unsupported.into());
+        None => return Err(io::ErrorKind::Unsupported.into()),
     };
-    let stream = TcpStream::connect((address.host.as_str(), port)).await?;
-    stream.set_nodelay(true)?;
-    Ok(Box::new(stream))
+    Ok(Box::new(WithoutSigpipe(stream)))
+}
+
+/// A write on the host's own thread must not raise `SIGPIPE`, which would end it. The standard library prevents that
+/// only in the plain `write` of a `TcpStream`, so every socket is made one, and has no vectored write.
+struct WithoutSigpipe(TcpStream);
+
+impl AsyncRead for WithoutSigpipe {
+    fn poll_read(mut self: Pin<&mut Self>, context: &mut Context<'_>, into: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_read(context, into)
+    }
+}
+
+impl AsyncWrite for WithoutSigpipe {
+    fn poll_write(mut self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.0).poll_write(context, bytes)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_flush(context)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_shutdown(context)
+    }
 }
 
 /// The files are read for each connection, so that renewed certificates are picked up.

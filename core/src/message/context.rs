@@ -25,7 +25,7 @@ impl Context {
     pub fn new(fixed: Option<Fixed>) -> Self {
         match fixed {
             Some(Fixed { now }) => Self { now, process_id: 0, counter: Some(0) },
-            None => Self { now: Instant::now(), process_id: std::process::id(), counter: None },
+            None => Self { now: Instant::now(), process_id: crate::process::id(), counter: None },
         }
     }
 

@@ -38,7 +38,7 @@ pub struct Interest {
 impl Drop for Interest {
     fn drop(&mut self) {
         // In a forked child the lock may be held for ever, and the subscriptions are the parent's.
-        if self.results.process_id != std::process::id() {
+        if self.results.process_id != crate::process::id() {
             return;
         }
         let (mut reports, feed) = (lock(&self.results.reports), lock(&self.results.feed));
@@ -90,7 +90,7 @@ impl Celery {
                 return Err(Error::configuration(why));
             }
         };
-        Ok(Results { reports, feed: Mutex::new(Some(feed)), name, process_id: std::process::id() })
+        Ok(Results { reports, feed: Mutex::new(Some(feed)), name, process_id: crate::process::id() })
     }
 }
 
