@@ -1,4 +1,4 @@
-"""Times Celery's own client. Each input line asks for a round, and gets its sends a second."""
+"""Times Celery's own client. Each input line names a round, and gets its nanoseconds a task."""
 
 import json
 import sys
@@ -6,20 +6,18 @@ import time
 
 from celery import Celery
 
+app = Celery(broker=sys.argv[1])
+app.conf.broker_transport_options = {"confirm_publish": True}
 
-def main() -> None:
-    broker, queue, payload = sys.argv[1:]
-    kwargs = json.loads(payload)
-    app = Celery(broker=broker)
-    app.conf.broker_transport_options = {"confirm_publish": True}
+
+def send(queue, kwargs, count):
     with app.producer_or_acquire() as producer:
-        for line in sys.stdin:
-            count = int(line)
-            start = time.perf_counter()
-            for _ in range(count):
-                app.send_task("tasks.bench", kwargs=kwargs, queue=queue, producer=producer)
-            print(count / (time.perf_counter() - start), flush=True)
+        start = time.perf_counter_ns()
+        for _ in range(count):
+            app.send_task("tasks.bench", kwargs=kwargs, queue=queue, producer=producer)
+        return (time.perf_counter_ns() - start) / count
 
 
-if __name__ == "__main__":
-    main()
+for line in sys.stdin:
+    name, arguments = json.loads(line)
+    print({"send": send}[name](*arguments), flush=True)

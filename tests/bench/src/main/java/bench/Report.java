@@ -1,8 +1,5 @@
 package bench;
 
-import java.io.IOException;
-import java.util.Arrays;
-import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Mode;
@@ -13,42 +10,41 @@ import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
 
-/** Runs the benchmarks, each beside its peer, and prints Markdown tables. */
+/** Runs the benchmarks that the arguments name, each beside its peer, and prints Markdown tables. */
 public final class Report {
-    private static final int ROUNDS = 5;
-
     private Report() {}
 
-    public static void main(String[] args) throws Exception {
-        List<String> tables = args.length == 0 ? List.of("encoding", "sending") : List.of(args);
-        if (tables.contains("encoding")) {
-            encoding();
-        }
-        if (tables.contains("sending")) {
-            sending();
-        }
-    }
-
-    private static void encoding() throws RunnerException {
-        print("%n| Java values to a Redis envelope | Crossqueue | Jackson | Ratio |%n|---|--:|--:|--:|%n");
-        for (int bytes : new int[] {300, 4 << 10, 256 << 10}) {
-            for (Shape shape : Shape.values()) {
-                double ours = microseconds("crossqueue", shape, bytes);
-                double peer = microseconds("jackson", shape, bytes);
-                String size = bytes < 1024 ? bytes + " B" : bytes / 1024 + " KiB";
-                String name = shape.name().toLowerCase(Locale.ROOT).replace("_ascii", "-ASCII");
-                print("| %s, %s | %.2f us | %.2f us | %.1fx |%n", size, name, ours, peer, peer / ours);
+    public static void main(String[] parts) throws Exception {
+        for (String part : parts) {
+            switch (part) {
+                case "encoding" -> encoding();
+                case "sending" -> Sending.pipelined();
+                case "blocking" -> Sending.blocking();
+                case "large" -> Sending.large();
+                default -> throw new IllegalArgumentException("no benchmark is named " + part);
             }
         }
     }
 
-    private static double microseconds(String benchmark, Shape shape, int bytes) throws RunnerException {
+    private static void encoding() throws RunnerException {
+        Table.begin("Java values to a Redis envelope");
+        for (int bytes : new int[] {300, 4 << 10, 256 << 10}) {
+            for (Shape shape : Shape.values()) {
+                double ours = nanoseconds("crossqueue", shape, bytes);
+                double peer = nanoseconds("jackson", shape, bytes);
+                String name = shape.name().toLowerCase(Locale.ROOT).replace("_ascii", "-ASCII");
+                Table.times(Table.size(bytes) + ", " + name, ours, "Jackson", peer);
+            }
+        }
+    }
+
+    private static double nanoseconds(String benchmark, Shape shape, int bytes) throws RunnerException {
         RunResult result = new Runner(new OptionsBuilder()
                         .include("Encoding." + benchmark)
                         .param("shape", shape.name())
                         .param("bytes", String.valueOf(bytes))
                         .mode(Mode.AverageTime)
-                        .timeUnit(TimeUnit.MICROSECONDS)
+                        .timeUnit(TimeUnit.NANOSECONDS)
                         .forks(1)
                         .warmupIterations(5)
                         .warmupTime(TimeValue.milliseconds(600))
@@ -59,38 +55,5 @@ public final class Report {
                         .build())
                 .runSingle();
         return result.getPrimaryResult().getStatistics().getPercentile(50);
-    }
-
-    private static void sending() throws IOException {
-        print("%n| Sending 300 B, confirmed | Crossqueue | Celery's own client | Ratio |%n|---|--:|--:|--:|%n");
-        sending("Redis", System.getenv("LAB_REDIS_URL"), 200_000);
-        sending("RabbitMQ", System.getenv("LAB_RABBITMQ4_URL"), 50_000);
-    }
-
-    private static void sending(String broker, String url, int pipelinedCount) throws IOException {
-        double[][] rates = new double[3][ROUNDS + 1];
-        try (Sending sending = new Sending(url)) {
-            for (int round = 0; round <= ROUNDS; round++) {
-                rates[0][round] = sending.pipelined(pipelinedCount);
-                rates[1][round] = sending.blocking(pipelinedCount / 20);
-                rates[2][round] = sending.python(2000);
-            }
-        }
-        double peer = medianAfterWarmUp(rates[2]);
-        for (int way = 0; way < 2; way++) {
-            double ours = medianAfterWarmUp(rates[way]);
-            print(
-                    "| `%s` to %s | %,.0f/s | %,.0f/s | %.1fx |%n",
-                    way == 0 ? "sendAsync" : "send", broker, ours, peer, ours / peer);
-        }
-    }
-
-    private static double medianAfterWarmUp(double[] rounds) {
-        return Arrays.stream(rounds).skip(1).sorted().toArray()[ROUNDS / 2];
-    }
-
-    @SuppressWarnings("AnnotateFormatMethod")
-    private static void print(String format, Object... values) {
-        System.out.printf(Locale.ROOT, format, values);
     }
 }

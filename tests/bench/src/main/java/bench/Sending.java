@@ -1,88 +1,141 @@
 package bench;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.github.crossqueue.AsyncResult;
+import bench.Queue.Broker;
+import bench.Rounds.Cost;
 import io.github.crossqueue.Celery;
-import io.github.crossqueue.Consumer;
+import io.github.crossqueue.Delivery;
+import io.github.crossqueue.Envelope;
 import io.github.crossqueue.Task;
 import java.io.IOException;
-import java.io.Writer;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.time.Duration;
+import java.util.List;
 import java.util.Map;
-import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 
-/** Tasks of 300 bytes stored a second, from one thread, by Crossqueue and by Celery's own client. */
+/** Celery tasks, from Java values to stored by the broker, from one thread. */
 final class Sending implements AutoCloseable {
-    private static final int IN_FLIGHT = 2000;
-
-    private final String queue = "bench-" + UUID.randomUUID();
-    private final Map<String, Object> payload = Shape.NESTED.payload(300);
+    private final Broker broker;
+    private final int bytes;
+    private final Map<String, Object> payload;
+    private final Queue queue;
     private final Celery celery;
-    private final Consumer cleaner;
-    private final Process python;
 
-    Sending(String broker) throws IOException {
-        celery = Celery.builder().broker(broker).defaultQueue(queue).build();
-        cleaner = Consumer.builder().broker(broker).queue(queue).build();
-        python = new ProcessBuilder(
-                        System.getenv("LAB"),
-                        "python",
-                        "5.7",
-                        "celery_client.py",
-                        broker,
-                        queue,
-                        JacksonEnvelope.MAPPER.writeValueAsString(payload))
-                .redirectError(ProcessBuilder.Redirect.INHERIT)
-                .start();
+    private Sending(Broker broker, int bytes) throws Exception {
+        this.broker = broker;
+        this.bytes = bytes;
+        payload = Shape.NESTED.payload(bytes);
+        queue = new Queue(broker);
+        celery = Celery.builder().broker(broker.url).defaultQueue(queue.name).build();
+        celery.send(task());
+        queue.byHand.send(payload);
+        Rounds.check("both tasks' data", takeData(), takeData());
     }
 
-    double pipelined(int count) {
-        Deque<CompletableFuture<AsyncResult>> inFlight = new ArrayDeque<>();
-        long start = System.nanoTime();
-        for (int i = 0; i < count; i++) {
-            if (inFlight.size() == IN_FLIGHT) {
-                inFlight.remove().join();
+    static void pipelined() throws Exception {
+        Table.begin("`sendAsync`, 300 B");
+        for (Broker broker : Broker.values()) {
+            try (Sending sending = new Sending(broker, 300);
+                    Python python = new Python(broker.url)) {
+                sending.besidePython(python, broker == Broker.REDIS ? 80_000 : 20_000);
             }
-            inFlight.add(celery.sendAsync(task()));
         }
-        inFlight.forEach(CompletableFuture::join);
-        return checked(count, count * 1e9 / (System.nanoTime() - start));
     }
 
-    double blocking(int count) {
-        long start = System.nanoTime();
-        for (int i = 0; i < count; i++) {
-            celery.send(task());
+    static void blocking() throws Exception {
+        Table.begin("One blocking `send`, 300 B");
+        for (Broker broker : Broker.values()) {
+            try (Sending sending = new Sending(broker, 300)) {
+                List<Cost> costs = sending.oneByOne(broker == Broker.REDIS ? 6000 : 1000);
+                String peer = "Jackson, " + broker.blockingPeer;
+                Table.times(
+                        broker.title + ", median",
+                        costs.get(0).median(),
+                        peer,
+                        costs.get(1).median());
+                Table.times(
+                        broker.title + ", p99",
+                        costs.get(0).p99(),
+                        peer,
+                        costs.get(1).p99());
+            }
         }
-        return checked(count, count * 1e9 / (System.nanoTime() - start));
     }
 
-    double python(int count) throws IOException {
-        Writer input = python.outputWriter(UTF_8);
-        input.append(count + "\n").flush();
-        return checked(count, Double.parseDouble(python.inputReader(UTF_8).readLine()));
+    static void large() throws Exception {
+        Table.begin("Larger tasks");
+        for (Broker broker : Broker.values()) {
+            for (int bytes : new int[] {4 << 10, 256 << 10}) {
+                try (Sending sending = new Sending(broker, bytes)) {
+                    sending.bothWays((broker == Broker.REDIS ? 24 << 20 : 12 << 20) / bytes);
+                }
+            }
+        }
+    }
+
+    private void besidePython(Python python, int count) throws Exception {
+        List<Cost> costs = Rounds.race(
+                () -> ours(count),
+                () -> byHand(count),
+                () -> queue.stored(500, python.round("send", queue.name, payload, 500)));
+        Cost ours = costs.get(0);
+        String peer = "Jackson, " + broker.asyncPeer;
+        Table.rates("To " + broker.title, ours.time(), Python.NAME, costs.get(2).time());
+        Table.rates("To " + broker.title, ours.time(), peer, costs.get(1).time());
+        Table.times(
+                "To " + broker.title + ", CPU a message",
+                ours.processor(),
+                peer,
+                costs.get(1).processor());
+    }
+
+    private void bothWays(int count) throws Exception {
+        String what = " to " + broker.title + ", " + Table.size(bytes);
+        List<Cost> many = Rounds.race(() -> ours(count), () -> byHand(count));
+        Table.rates(
+                "`sendAsync`" + what,
+                many.get(0).time(),
+                "Jackson, " + broker.asyncPeer,
+                many.get(1).time());
+        List<Cost> one = oneByOne(Math.min(count / 2, 300));
+        Table.times(
+                "`send`" + what,
+                one.get(0).median(),
+                "Jackson, " + broker.blockingPeer,
+                one.get(1).median());
+    }
+
+    private Cost ours(int count) throws Exception {
+        return queue.pipelined(count, inFlight(), () -> celery.sendAsync(task()));
+    }
+
+    private Cost byHand(int count) throws Exception {
+        return queue.pipelined(count, inFlight(), () -> queue.byHand.sendAsync(payload));
+    }
+
+    /** Few enough to fit in Crossqueue's send queue, so that both sides have as many. */
+    private int inFlight() {
+        return Math.min(2000, (8 << 20) / bytes);
+    }
+
+    private List<Cost> oneByOne(int count) throws Exception {
+        return Rounds.race(
+                () -> queue.oneByOne(count, () -> celery.send(task())),
+                () -> queue.oneByOne(count, () -> queue.byHand.send(payload)));
     }
 
     private Task task() {
-        return Task.named("tasks.bench").kwargs(payload);
+        return Task.named(ByHand.TASK).kwargs(payload);
     }
 
-    /** A rate counts only if the broker really has every message. */
-    private double checked(int count, double rate) {
-        long stored = cleaner.purge();
-        if (stored != count) {
-            throw new IllegalStateException("sent " + count + ", but the broker has " + stored);
+    private Map<String, Object> takeData() {
+        try (Delivery delivery = queue.reader.receive(Duration.ofMinutes(1)).orElseThrow()) {
+            delivery.ack();
+            return Envelope.decode(delivery.message()).kwargs();
         }
-        return rate;
     }
 
     @Override
-    public void close() {
-        python.destroy();
+    public void close() throws IOException {
         celery.close();
-        cleaner.close();
+        queue.close();
     }
 }

@@ -1,0 +1,86 @@
+package bench;
+
+import com.sun.management.OperatingSystemMXBean;
+import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.function.ToDoubleFunction;
+
+/** Runs rivals in turn, so that a slow moment of the machine befalls them alike. */
+final class Rounds {
+    private static final int TO_WARM_UP = 2;
+    private static final int COUNTED = 5;
+    private static final OperatingSystemMXBean SYSTEM =
+            ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
+
+    private Rounds() {}
+
+    /** Nanoseconds for each operation: of the clock, of all this process's threads, and two percentiles of a step. */
+    record Cost(double time, double processor, double median, double p99) {
+        /** Of another process, which gives only the time. */
+        Cost(double time) {
+            this(time, Double.NaN, Double.NaN, Double.NaN);
+        }
+    }
+
+    interface Work {
+        void run() throws Exception;
+    }
+
+    /** The medians of each rival's rounds. */
+    @SafeVarargs
+    static List<Cost> race(Callable<Cost>... rivals) throws Exception {
+        Cost[][] costs = new Cost[rivals.length][COUNTED];
+        for (int round = -TO_WARM_UP; round < COUNTED; round++) {
+            for (int rival = 0; rival < rivals.length; rival++) {
+                costs[rival][Math.max(round, 0)] = rivals[rival].call();
+            }
+        }
+        List<Cost> medians = new ArrayList<>();
+        for (Cost[] rounds : costs) {
+            medians.add(new Cost(
+                    median(rounds, Cost::time),
+                    median(rounds, Cost::processor),
+                    median(rounds, Cost::median),
+                    median(rounds, Cost::p99)));
+        }
+        return medians;
+    }
+
+    /** Times one step that makes {@code operations} operations. */
+    static Cost whole(int operations, Work work) throws Exception {
+        Cost all = each(1, work);
+        return new Cost(all.time / operations, all.processor / operations, Double.NaN, Double.NaN);
+    }
+
+    /** Times {@code count} steps, one by one. */
+    static Cost each(int count, Work step) throws Exception {
+        long[] times = new long[count];
+        long processor = SYSTEM.getProcessCpuTime();
+        long start = System.nanoTime();
+        long now = start;
+        for (int i = 0; i < count; i++) {
+            step.run();
+            times[i] = System.nanoTime() - now;
+            now += times[i];
+        }
+        double used = (double) (SYSTEM.getProcessCpuTime() - processor);
+        Arrays.sort(times);
+        return new Cost((double) (now - start) / count, used / count, (double) times[count / 2], (double)
+                times[count * 99 / 100]);
+    }
+
+    /** A round counts only if its work was really done. */
+    static void check(String what, Object expected, Object found) {
+        if (!Objects.deepEquals(expected, found)) {
+            throw new IllegalStateException(what + ": expected " + expected + ", but found " + found);
+        }
+    }
+
+    private static double median(Cost[] rounds, ToDoubleFunction<Cost> figure) {
+        return Arrays.stream(rounds).mapToDouble(figure).sorted().toArray()[COUNTED / 2];
+    }
+}
