@@ -14,7 +14,7 @@ use jni::{Env, EnvUnowned};
 
 use crate::reply::Reply;
 use crate::request::Node;
-use crate::{completions, handles, logs};
+use crate::{completions, handles, logs, spill};
 
 pub struct Call<'a> {
     pub handle: i64,
@@ -68,8 +68,28 @@ thread_local!(static SPARE: Cell<(Vec<u16>, Vec<u8>)> = const { Cell::new((Vec::
 pub fn run<'local>(
     env: EnvUnowned<'local>,
     (handle, token): (i64, i64),
-    (request, length): (JCharArray<'local>, i32),
+    request: (JCharArray<'local>, i32),
     operation: fn(Call<'_>) -> Result<()>,
+) -> JByteArray<'local> {
+    exchange(env, request, |mut units, reply| {
+        let call = || {
+            let given = Node::take(&mut units);
+            let spilled = given.spill().map(spill::take).transpose()?;
+            let request = spilled.as_deref().map_or(given, |mut units| Node::take(&mut units));
+            operation(Call { handle, token, request, reply })
+        };
+        catch_panic(call).map_err(|error| match error.kind() {
+            ErrorKind::Internal if token != 0 => error.with_outcome(Outcome::Unknown),
+            _ => error,
+        })
+    })
+}
+
+/// Lends `answer` the first `length` units of `request`, and gives Java what it writes.
+pub fn exchange<'local>(
+    env: EnvUnowned<'local>,
+    (request, length): (JCharArray<'local>, i32),
+    answer: impl FnOnce(&[u16], &mut Reply) -> Result<()>,
 ) -> JByteArray<'local> {
     const LARGEST_KEPT: usize = 1 << 20;
     array_from(env, |env| {
@@ -77,15 +97,9 @@ pub fn run<'local>(
         let ((mut units, reply), length) = (SPARE.take(), length as usize);
         units.resize(units.len().max(length), 0);
         request.get_region(env, 0, &mut units[..length])?;
-        let reply = Reply::build(reply, |reply| {
-            let call = || operation(Call { handle, token, request: Node::take(&mut &units[..length]), reply });
-            catch_panic(call).map_err(|error| match error.kind() {
-                ErrorKind::Internal if token != 0 => error.with_outcome(Outcome::Unknown),
-                _ => error,
-            })
-        });
+        let reply = Reply::build(reply, |reply| answer(&units[..length], reply));
         let array = env.byte_array_from_slice(&reply);
-        if units.len().max(reply.capacity()) <= LARGEST_KEPT {
+        if reply.capacity() <= LARGEST_KEPT {
             SPARE.set((units, reply));
         }
         array

@@ -1,47 +1,87 @@
-//! Results that wait for Java's poller thread to take them.
+//! Results on their way to Java: to its poller thread, or straight to a caller that blocks.
 
+use std::cell::Cell;
+use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use crossqueue::Result;
-use crossqueue::client::Completion;
-use crossqueue::client::runtime::lock;
+use crossqueue::client::runtime::{self, lock};
+use crossqueue::client::{Completion, Pending};
 
+use crate::call::Call;
 use crate::reply::{self, Reply};
 
-/// Each reply follows its token and its length.
-static FINISHED: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
+/// In place of a token: the caller goes on to [`await_briefly`].
+const BLOCKING: i64 = -1;
+
+/// Batches of a modest size, in which each reply follows its token and its length.
+static FINISHED: Mutex<VecDeque<Vec<u8>>> = Mutex::new(VecDeque::new());
 static ARRIVED: Condvar = Condvar::new();
+
+thread_local!(static AWAITED: Cell<Option<Pending<Vec<u8>>>> = const { Cell::new(None) });
 
 /// A completion whose result reaches Java under `token`, as `write` writes it.
 pub fn report<T>(token: i64, write: impl FnOnce(T, &mut Reply) -> Result<()> + Send + 'static) -> Completion<T> {
-    Completion::new(move |result| {
-        let reply = Reply::build(Vec::new(), |reply| write(result?, reply));
-        let framed = [&token.to_le_bytes()[..], &reply::length(reply.len()), &reply].concat();
-        let mut finished = lock(&FINISHED);
-        finished.push(framed);
-        let poller_may_sleep = finished.len() == 1;
-        drop(finished);
-        if poller_may_sleep {
-            ARRIVED.notify_one();
-        }
-    })
+    let reply = |result: Result<T>| Reply::build(Vec::new(), |reply| write(result?, reply));
+    if token == BLOCKING {
+        let (done, pending) = Completion::pair();
+        AWAITED.set(Some(pending));
+        return Completion::new(move |result| done.complete(Ok(reply(result))));
+    }
+    runtime::recall();
+    Completion::new(move |result| queue(token, &reply(result)))
 }
 
-/// Waits for a result, and gives as many as make one array of a modest size to `deliver`.
+fn queue(token: i64, reply: &[u8]) {
+    const BATCH_BYTES: usize = 1 << 20;
+    let parts = [&token.to_le_bytes()[..], &reply::length(reply.len()), reply];
+    let mut finished = lock(&FINISHED);
+    let poller_may_sleep = finished.is_empty();
+    match finished.back_mut().filter(|batch| batch.len() < BATCH_BYTES) {
+        Some(batch) => parts.iter().for_each(|part| batch.extend_from_slice(part)),
+        None => finished.push_back(parts.concat()),
+    }
+    drop(finished);
+    if poller_may_sleep {
+        ARRIVED.notify_one();
+    }
+}
+
+fn awaited() -> Pending<Vec<u8>> {
+    AWAITED.take().expect("this thread has just begun a blocking operation")
+}
+
+/// Waits for the operation that this thread just began. Answers with whether the poller has work, such as log lines,
+/// with whether the operation has ended, and then with its reply. If it has not, Java goes on to [`report_later`].
+pub fn await_briefly(call: Call<'_>) -> Result<()> {
+    /// The longest that an interrupt goes unnoticed. Beside a longer wait, the poller's cost is nothing.
+    const BRIEF: Duration = Duration::from_millis(10);
+    let pending = awaited();
+    let ended = pending.wait_for(BRIEF).transpose()?;
+    call.reply.flag(!lock(&FINISHED).is_empty())?;
+    call.reply.flag(ended.is_some())?;
+    match ended {
+        Some(reply) => call.reply.append(&reply),
+        None => AWAITED.set(Some(pending)),
+    }
+    Ok(())
+}
+
+pub fn report_later(call: Call<'_>) -> Result<()> {
+    let done = call.done_with(|reply: Vec<u8>, out| {
+        out.append(&reply);
+        Ok(())
+    });
+    awaited().forward(done);
+    Ok(())
+}
+
+/// Waits for a result, and gives a batch of them to `deliver`.
 /// They stay queued if that fails, as it does when the Java heap is full.
 pub fn poll<T, E>(timeout: Duration, deliver: impl FnOnce(&[u8]) -> Result<T, E>) -> Result<T, E> {
-    const BATCH_BYTES: usize = 1 << 20;
+    runtime::tripwire("poll");
     let waited = ARRIVED.wait_timeout_while(lock(&FINISHED), timeout, |finished| finished.is_empty());
-    let (mut finished, _) = waited.unwrap_or_else(PoisonError::into_inner);
-    let mut bytes = 0;
-    let fits = |reply: &&Vec<u8>| {
-        let had_room = bytes < BATCH_BYTES;
-        bytes += reply.len();
-        had_room
-    };
-    let count = finished.iter().take_while(fits).count();
-    let batch: Vec<_> = finished.drain(..count).collect();
-    drop(finished);
-    deliver(&batch.concat()).inspect_err(|_| drop(lock(&FINISHED).splice(..0, batch)))
+    let batch = waited.unwrap_or_else(PoisonError::into_inner).0.pop_front().unwrap_or_default();
+    deliver(&batch).inspect_err(|_| lock(&FINISHED).push_front(batch))
 }

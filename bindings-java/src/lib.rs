@@ -1,7 +1,7 @@
 //! The native methods of `io.github.crossqueue.Native`.
 //!
 //! Each takes one flat request and returns one flat reply. Nothing here calls into Java or attaches a thread: an
-//! operation that waits leaves its result for Java's own thread to poll.
+//! operation that waits leaves its result for one of Java's own threads to fetch.
 
 mod call;
 mod celery;
@@ -13,6 +13,7 @@ mod logs;
 mod messaging;
 mod reply;
 mod request;
+mod spill;
 mod tag;
 
 use std::time::Duration;
@@ -40,6 +41,8 @@ macro_rules! operations {
 }
 
 operations! {
+    "awaitBriefly" => completions::await_briefly,
+    "reportLater" => completions::report_later,
     "celeryEncoderOpen" => celery::open_encoder,
     "celeryEncode" => celery::encode,
     "celeryOpen" => celery::open,
@@ -87,6 +90,18 @@ operations! {
     "deliveryReply" => messaging::reply,
 }
 
+#[unsafe(export_name = "Java_io_github_crossqueue_Native_requestSpill")]
+extern "system" fn request_spill<'local>(
+    env: EnvUnowned<'local>,
+    _: JClass<'local>,
+    id: jlong,
+    position: jint,
+    units: JCharArray<'local>,
+    length: jint,
+) -> JByteArray<'local> {
+    call::exchange(env, (units, length), |units, reply| reply.int(spill::write(id, position as usize, units)?))
+}
+
 #[unsafe(export_name = "Java_io_github_crossqueue_Native_poll")]
 extern "system" fn poll<'local>(
     env: EnvUnowned<'local>,
@@ -94,13 +109,24 @@ extern "system" fn poll<'local>(
     timeout_millis: jint,
 ) -> JByteArray<'local> {
     let timeout = Duration::from_millis(timeout_millis.unsigned_abs().into());
-    call::array_from(env, |env| completions::poll(timeout, |batch| env.byte_array_from_slice(batch)))
+    call::array_from(env, |env| {
+        // Java polls again after an empty batch, and no result has left the queue.
+        crossqueue::catch_panic(|| Ok(completions::poll(timeout, |batch| env.byte_array_from_slice(batch))))
+            .unwrap_or_else(|error| {
+                log::error!("{error}");
+                env.byte_array_from_slice(&[])
+            })
+    })
 }
 
 #[unsafe(export_name = "Java_io_github_crossqueue_Native_release")]
 extern "system" fn release(_: EnvUnowned<'_>, _: JClass<'_>, handle: jlong) {
     // The caller is a cleaner or a `close`, and could do nothing about a failure.
-    let _ = crossqueue::catch_panic(|| Ok(handles::remove(handle).is_some()));
+    let _ = crossqueue::catch_panic(|| {
+        let _object = handles::remove(handle);
+        crossqueue::client::runtime::tripwire("release");
+        Ok(())
+    });
 }
 
 /// The JVM unloads the library with its class loader, and the I/O thread must not outlive its own code.

@@ -55,6 +55,11 @@ impl Reply {
         self.value(&fields).expect("an error holds only values that were checked");
     }
 
+    /// Adds a reply that was built elsewhere.
+    pub fn append(&mut self, reply: &[u8]) {
+        self.0.extend_from_slice(reply);
+    }
+
     pub fn value(&mut self, value: &Value) -> Result<()> {
         copy(&value, self, usize::MAX)
     }

@@ -47,6 +47,11 @@ impl<'a> Node<'a> {
         (self.tag == tag::INT).then(|| self.long(0))
     }
 
+    /// The id of the memory that has the request, if this only stands for it.
+    pub fn spill(self) -> Option<i64> {
+        (self.tag == tag::SPILLED).then(|| self.long(0))
+    }
+
     pub fn bytes(self) -> &'a [u8] {
         let packed = &self.units[2..];
         // SAFETY: any 16-bit unit is two valid bytes, which need no alignment.

@@ -31,3 +31,5 @@ pub const TOO_DEEP: u8 = 20;
 pub const TOO_LARGE: u8 = 21;
 /// In a reply: the next value is an error.
 pub const ERROR: u8 = 22;
+/// In place of a request that was spilled to native memory, with the id of that.
+pub const SPILLED: u8 = 23;

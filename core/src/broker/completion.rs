@@ -103,6 +103,12 @@ impl<T: Send + 'static> Pending<T> {
         start(done);
         pending
     }
+
+    /// Passes the result to `done`, for a caller that will not block on it after all.
+    pub fn forward(self, done: Completion<T>) {
+        runtime::complete(done, self);
+        runtime::recall();
+    }
 }
 
 impl<T> Pending<T> {

@@ -130,7 +130,8 @@ pub(super) async fn unless_panicking<T>(task: impl Future<Output = Result<T>>) -
 }
 
 /// For the tests: a debug build panics here, once, if `CROSSQUEUE_PANIC_IN` names this `task`.
-pub(super) fn tripwire(task: &str) {
+#[doc(hidden)]
+pub fn tripwire(task: &str) {
     static NAMED: LazyLock<Option<String>> = LazyLock::new(|| env::var("CROSSQUEUE_PANIC_IN").ok());
     static SPRUNG: AtomicBool = AtomicBool::new(false);
     if cfg!(debug_assertions) && NAMED.as_deref() == Some(task) {

@@ -69,7 +69,7 @@ public final class AsyncResult {
         if (hold != null) {
             hold.checkMayWait();
         }
-        return watch(timeout).awaitOrAbandon().value();
+        return watch(timeout, true).awaitOrAbandon().value();
     }
 
     /**
@@ -103,17 +103,17 @@ public final class AsyncResult {
     }
 
     private <T extends @Nullable Object> CompletableFuture<T> whenReady(Duration timeout, Function<Reply, T> read) {
-        return Futures.start(() -> watch(timeout).cancellable(read));
+        return Futures.start(() -> watch(timeout, false).cancellable(read));
     }
 
-    private Pending watch(Duration timeout) {
+    private Pending watch(Duration timeout, boolean blocking) {
         return client.start(
-                Native::celeryWait, Fields.of("result", reference).with("timeout", Fields.seconds(timeout)));
+                Native::celeryWait, Fields.of("result", reference).with("timeout", Fields.seconds(timeout)), blocking);
     }
 
     /** What workers last reported on the task {@link #id()}, without waiting for it to finish. */
     public TaskState state() {
-        return new TaskState(client.start(Native::celeryState, id).await(), client.conversion());
+        return new TaskState(client.run(Native::celeryState, id).await(), client.conversion());
     }
 
     /** Starts listening for each state of the task {@link #id()}, such as its progress. */
@@ -123,7 +123,7 @@ public final class AsyncResult {
 
     /** Deletes the stored results of all of it. */
     public void forget() {
-        client.start(Native::celeryForget, reference).await();
+        client.run(Native::celeryForget, reference).await();
     }
 
     /** Tells the running workers not to start any of it. They remember that in memory only. */
@@ -142,7 +142,7 @@ public final class AsyncResult {
     }
 
     private void revoke(Fields options) {
-        client.start(Native::celeryRevoke, Fields.of("result", reference).with("options", options))
+        client.run(Native::celeryRevoke, Fields.of("result", reference).with("options", options))
                 .awaitSend(id);
     }
 

@@ -26,7 +26,7 @@ final class Carrier implements AutoCloseable {
         CompletableFuture<@Nullable CrossqueueException> sent = start(plan);
         CompletableFuture<T> future = new CompletableFuture<>();
         // The sender's own I/O thread must not run the user's continuations either.
-        Executor executor = sent.isDone() ? Runnable::run : Completions.CALLBACKS;
+        Executor executor = sent.isDone() ? Runnable::run : Callbacks.POOL;
         Futures.ignore(sent.thenApplyAsync(
                 failure -> failure == null ? future.complete(result) : future.completeExceptionally(failure),
                 executor));

@@ -46,7 +46,7 @@ public final class Celery implements AutoCloseable {
     }
 
     private AsyncResult sendNow(Work work) {
-        Pending pending = begin(work);
+        Pending pending = begin(work, true);
         AsyncResult result = AsyncResult.read(client, pending.accepted());
         if (carrier == null) {
             pending.awaitSend(result.id());
@@ -67,7 +67,7 @@ public final class Celery implements AutoCloseable {
 
     private CompletableFuture<AsyncResult> sendNowAsync(Work work) {
         return Futures.start(() -> {
-            Pending pending = begin(work);
+            Pending pending = begin(work, false);
             AsyncResult result = AsyncResult.read(client, pending.accepted());
             if (carrier != null) {
                 return carrier.sendAsync(prepared(pending), result);
@@ -77,8 +77,8 @@ public final class Celery implements AutoCloseable {
         });
     }
 
-    private Pending begin(Work work) {
-        return client.start(carrier == null ? Native::celerySend : Native::celeryPrepare, work.description);
+    private Pending begin(Work work, boolean blocking) {
+        return client.start(carrier == null ? Native::celerySend : Native::celeryPrepare, work.description, blocking);
     }
 
     private static Plan prepared(Pending pending) {
@@ -103,7 +103,7 @@ public final class Celery implements AutoCloseable {
      * @throws CrossqueueException if either would not take work now
      */
     public boolean checkHealth(Duration timeout) {
-        client.start(Native::celeryCheckHealth, Fields.seconds(timeout)).await();
+        client.run(Native::celeryCheckHealth, Fields.seconds(timeout)).await();
         return carrier == null;
     }
 
@@ -115,7 +115,7 @@ public final class Celery implements AutoCloseable {
     /** The result of a group that Crossqueue sent, or that Python saved with {@code GroupResult.save}. */
     public AsyncResult groupResult(String groupId) {
         return AsyncResult.read(
-                client, client.start(Native::celeryRestoreGroup, groupId).await());
+                client, client.run(Native::celeryRestoreGroup, groupId).await());
     }
 
     /** The names of the workers that answer within {@code window}, which is waited out in full. */

@@ -1,10 +1,10 @@
 package io.github.crossqueue;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ForkJoinPool;
-import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -28,37 +28,53 @@ final class Completions {
 
     /** Its thread ends when idle, so that an application's class loader can be unloaded. */
     private static final Executor POLLER =
-            new ThreadPoolExecutor(0, 1, IDLE_SECONDS, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), task -> {
-                Thread thread = new Thread(null, task, "crossqueue-poller", 0, false);
-                thread.setDaemon(true);
-                thread.setContextClassLoader(null);
-                return thread;
-            });
+            new ThreadPoolExecutor(0, 1, IDLE_SECONDS, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), Poller::new);
 
-    /** Runs users' continuations. It adds a thread when one of them waits for another future. */
-    static final Executor CALLBACKS = new ForkJoinPool(
-            Math.max(2, Runtime.getRuntime().availableProcessors()),
-            pool -> {
-                ForkJoinWorkerThread thread = ForkJoinPool.defaultForkJoinWorkerThreadFactory.newThread(pool);
-                thread.setName("crossqueue-callback");
-                thread.setContextClassLoader(Completions.class.getClassLoader());
-                return thread;
-            },
-            null,
-            true);
+    private static final class Poller extends Thread {
+        /** Those of the batch that it is delivering. */
+        List<Runnable> callbacks = new ArrayList<>();
+
+        Poller(Runnable task) {
+            super(null, task, "crossqueue-poller", 0, false);
+            setDaemon(true);
+            setContextClassLoader(null);
+        }
+
+        void deliverAll(byte[] batch) {
+            try {
+                Reply.forEachIn(batch, Completions::deliver);
+            } finally {
+                if (!callbacks.isEmpty()) {
+                    Callbacks.POOL.execute(new Callbacks(callbacks));
+                    callbacks = new ArrayList<>();
+                }
+            }
+        }
+    }
 
     private Completions() {}
 
-    static long newToken() {
-        return TOKENS.incrementAndGet();
+    /** Gives the token to report {@code pending} under. It must come before the native call, which may complete at once. */
+    static long expect(Pending pending) {
+        NativeLibrary.ensureLoaded();
+        long token = TOKENS.incrementAndGet();
+        PENDING.put(token, pending);
+        ensurePolling();
+        return token;
     }
 
-    /** Must come before the native call, which may complete at once. */
-    static void expect(long token, Pending pending) {
-        NativeLibrary.ensureLoaded();
-        PENDING.put(token, pending);
+    static void ensurePolling() {
         if (!POLLING.get() && POLLING.compareAndSet(false, true)) {
             POLLER.execute(Completions::pollUntilIdle);
+        }
+    }
+
+    /** Runs {@code action} on a thread that may run users' code. */
+    static void callBack(Runnable action) {
+        if (Thread.currentThread() instanceof Poller poller) {
+            poller.callbacks.add(action);
+        } else {
+            Callbacks.POOL.execute(action);
         }
     }
 
@@ -71,13 +87,13 @@ final class Completions {
             byte[] batch;
             do {
                 batch = Native.allocated(Native.poll(PENDING.isEmpty() ? LINGER_MILLIS : LONGEST_POLL_MILLIS));
-                Reply.forEachIn(batch, Completions::deliver);
+                ((Poller) Thread.currentThread()).deliverAll(batch);
             } while (batch.length > 0 || !PENDING.isEmpty());
         } finally {
             POLLING.set(false);
             // An operation may have begun since the last look, or the JVM may have run out of memory for a batch.
-            if (!PENDING.isEmpty() && POLLING.compareAndSet(false, true)) {
-                POLLER.execute(Completions::pollUntilIdle);
+            if (!PENDING.isEmpty()) {
+                ensurePolling();
             }
         }
     }
@@ -87,7 +103,7 @@ final class Completions {
         if (pending != null) {
             pending.complete(reply);
         } else if (token == CoreLog.TOKEN) {
-            CALLBACKS.execute(CoreLog::forward);
+            Callbacks.POOL.execute(CoreLog::forward);
         }
     }
 }

@@ -27,7 +27,7 @@ public final class Consumer implements AutoCloseable {
      * @throws ConnectionException if the broker is out of reach when the time is up; it can be called again
      */
     public Optional<Delivery> receive(Duration timeout) {
-        Pending pending = start(timeout);
+        Pending pending = start(timeout, true);
         try {
             return read(pending.await());
         } catch (WaitInterruptedException e) {
@@ -39,7 +39,8 @@ public final class Consumer implements AutoCloseable {
     /** As {@link #receive}, without blocking. A message that comes for a cancelled future is handed back. */
     public CompletableFuture<Optional<Delivery>> receiveAsync(Duration timeout) {
         return Futures.start(() -> {
-            CompletableFuture<Optional<Delivery>> received = start(timeout).future(this::read);
+            CompletableFuture<Optional<Delivery>> received =
+                    start(timeout, false).future(this::read);
             CompletableFuture<Optional<Delivery>> future = new CompletableFuture<>();
             Futures.ignore(received.whenComplete((delivery, failure) -> {
                 if (failure != null) {
@@ -52,8 +53,8 @@ public final class Consumer implements AutoCloseable {
         });
     }
 
-    private Pending start(Duration timeout) {
-        return client.start(Native::consumerReceive, Fields.seconds(timeout));
+    private Pending start(Duration timeout, boolean blocking) {
+        return client.start(Native::consumerReceive, Fields.seconds(timeout), blocking);
     }
 
     private Optional<Delivery> read(Reply reply) {
@@ -66,12 +67,12 @@ public final class Consumer implements AutoCloseable {
 
     /** How many messages are waiting. */
     public long count() {
-        return client.start(Native::consumerCount, null).await().number();
+        return client.run(Native::consumerCount, null).await().number();
     }
 
     /** Deletes the messages that are waiting, and returns how many there were. */
     public long purge() {
-        return client.start(Native::consumerPurge, null).await().number();
+        return client.run(Native::consumerPurge, null).await().number();
     }
 
     /** Hands back what is not settled, then disconnects. Later calls fail with {@link ClosedException}. */

@@ -51,7 +51,7 @@ public final class Delivery implements AutoCloseable {
 
     /** Removes it from the queue. */
     public void ack() {
-        delivery.start(Native::deliveryAck, null).await();
+        delivery.run(Native::deliveryAck, null).await();
     }
 
     /** As {@link #ack}, without blocking. */
@@ -61,17 +61,17 @@ public final class Delivery implements AutoCloseable {
 
     /** Gives up on it: it goes to the queue's dead-letter exchange if there is one, or to Redis's list of rejects. */
     public void reject() {
-        delivery.start(Native::deliveryReject, null).await();
+        delivery.run(Native::deliveryReject, null).await();
     }
 
     /** Puts it back, to be delivered again. */
     public void requeue() {
-        delivery.start(Native::deliveryRequeue, null).await();
+        delivery.run(Native::deliveryRequeue, null).await();
     }
 
     /** Answers at its {@code reply_to}, with its correlation id. This does not settle it. */
     public void reply(Message reply) {
-        delivery.start(Native::deliveryReply, reply.description()).awaitSend(null);
+        delivery.run(Native::deliveryReply, reply.description()).awaitSend(null);
     }
 
     /** Hands it back if it is not settled, and frees it. Garbage collection does the same, but later. */

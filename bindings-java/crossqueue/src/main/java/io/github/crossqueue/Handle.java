@@ -57,24 +57,34 @@ final class Handle {
 
     /** An operation that completes later. */
     Pending start(Native.Operation operation, @Nullable Object request) {
-        return new Pending(this, operation, request);
+        return start(operation, request, false);
+    }
+
+    /** As {@link #start}, for a caller that will block on it. It may have completed when this returns. */
+    Pending run(Native.Operation operation, @Nullable Object request) {
+        return start(operation, request, true);
+    }
+
+    Pending start(Native.Operation operation, @Nullable Object request, boolean blocking) {
+        return new Pending(this, operation, request, blocking);
     }
 
     Reply call(Native.Operation operation, long token, @Nullable Object request) {
         NativeLibrary.ensureLoaded();
-        RequestBuffer buffer = new RequestBuffer(maxUnits);
-        ValueWriter writer = new ValueWriter(buffer, mapper);
-        try {
-            writer.write(request, 0);
-        } catch (RequestBuffer.Overflow e) {
-            buffer.clear();
-            buffer.number(Tag.TOO_LARGE, maxMessageBytes);
-        }
-        try {
-            return new Reply(buffer.submit(operation, id, token), 0).checked();
-        } catch (InvalidInputException e) {
-            e.initCause(writer.cause());
-            throw e;
+        try (RequestBuffer buffer = new RequestBuffer(maxUnits)) {
+            ValueWriter writer = new ValueWriter(buffer, mapper);
+            try {
+                writer.write(request, 0);
+            } catch (RequestBuffer.Overflow e) {
+                buffer.clear();
+                buffer.number(Tag.TOO_LARGE, maxMessageBytes);
+            }
+            try {
+                return new Reply(buffer.submit(operation, id, token), 0).checked();
+            } catch (InvalidInputException e) {
+                e.initCause(writer.cause());
+                throw e;
+            }
         } finally {
             Reference.reachabilityFence(this);
             Reference.reachabilityFence(request);

@@ -44,7 +44,7 @@ public final class Laravel implements AutoCloseable {
 
     private String dispatchNow(Job job) {
         if (carrier == null) {
-            return core.start(Native::laravelDispatch, job.description).awaitStored();
+            return core.run(Native::laravelDispatch, job.description).awaitStored();
         }
         Plan plan = encode(job);
         carrier.send(plan);
@@ -77,7 +77,7 @@ public final class Laravel implements AutoCloseable {
      */
     public boolean checkHealth(Duration timeout) {
         if (carrier == null) {
-            core.start(Native::laravelCheckHealth, Fields.seconds(timeout)).await();
+            core.run(Native::laravelCheckHealth, Fields.seconds(timeout)).await();
         }
         return carrier == null;
     }

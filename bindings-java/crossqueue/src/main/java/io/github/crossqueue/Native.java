@@ -2,7 +2,7 @@ package io.github.crossqueue;
 
 import org.jspecify.annotations.Nullable;
 
-/** The exports of the JNI crate. None blocks but {@link #poll}, none throws, and none calls back. */
+/** The exports of the JNI crate. None blocks but {@link #poll} and {@link #awaitBriefly}, none throws, and none calls back. */
 final class Native {
     private Native() {}
 
@@ -32,6 +32,13 @@ final class Native {
 
     /** Frees an object, if it is still there. */
     static native void release(long handle);
+
+    /** Writes part of a request to native memory, which zero asks for, and answers with its id. */
+    static native byte[] requestSpill(long spill, int position, char[] units, int length);
+
+    static native byte[] awaitBriefly(long handle, long token, char[] request, int length);
+
+    static native byte[] reportLater(long handle, long token, char[] request, int length);
 
     static native byte[] celeryEncoderOpen(long handle, long token, char[] request, int length);
 

@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /** An operation that the core has begun, and will complete exactly once. */
 final class Pending {
+    /** The token that tells the core to keep the result for this thread. */
+    private static final long BLOCKING = -1;
+
     /** Only this class waits on it, so the poller may complete it. */
     private final CompletableFuture<Reply> completion = new CompletableFuture<>();
 
@@ -17,13 +20,39 @@ final class Pending {
 
     private final Reply accepted;
 
-    Pending(Handle owner, Native.Operation operation, @Nullable Object request) {
+    Pending(Handle owner, Native.Operation operation, @Nullable Object request, boolean blocking) {
         this.owner = owner;
         this.request = request;
-        long token = Completions.newToken();
-        Completions.expect(token, this);
+        if (blocking && mayBlockInTheCore(Thread.currentThread())) {
+            accepted = owner.call(operation, BLOCKING, request);
+            awaitBriefly();
+        } else {
+            accepted = begin(owner, operation, request);
+        }
+    }
+
+    /** A virtual thread would pin its carrier there. Java 17 has no {@code isVirtual}. */
+    private static boolean mayBlockInTheCore(Thread thread) {
+        return !thread.isInterrupted() && !thread.getClass().getName().endsWith("VirtualThread");
+    }
+
+    /** Spares a quick operation the way through the poller. */
+    private void awaitBriefly() {
+        Reply waited = Handle.NONE.call(Native::awaitBriefly, BLOCKING, null);
+        if (waited.flag()) {
+            Completions.ensurePolling();
+        }
+        if (waited.flag()) {
+            complete(waited);
+        } else {
+            begin(Handle.NONE, Native::reportLater, null);
+        }
+    }
+
+    private Reply begin(Handle target, Native.Operation operation, @Nullable Object description) {
+        long token = Completions.expect(this);
         try {
-            accepted = owner.call(operation, token, request);
+            return target.call(operation, token, description);
         } catch (RuntimeException | Error e) {
             Completions.forget(token);
             throw e;
@@ -102,7 +131,7 @@ final class Pending {
     /** A future for the user, which completes on a callback thread. */
     <T extends @Nullable Object> CompletableFuture<T> future(Function<Reply, T> read) {
         CompletableFuture<T> future = new CompletableFuture<>();
-        Futures.ignore(completion.thenAccept(reply -> Completions.CALLBACKS.execute(() -> {
+        Futures.ignore(completion.thenAccept(reply -> Completions.callBack(() -> {
             try {
                 future.complete(read.apply(reply.checked()));
             } catch (RuntimeException | Error e) {

@@ -22,7 +22,7 @@ public final class Publisher implements AutoCloseable {
      * @throws CrossqueueException if it was not stored, or may not have been: see {@link CrossqueueException#outcome}
      */
     public String publish(Message message) {
-        return client.start(Native::publisherPublish, message.description()).awaitStored();
+        return client.run(Native::publisherPublish, message.description()).awaitStored();
     }
 
     /** As {@link #publish}, but many can be in flight. It blocks only while the send queue is full. */
@@ -37,28 +37,29 @@ public final class Publisher implements AutoCloseable {
      * @throws DeadlineExceededException if none comes in time
      */
     public Message request(Message message, Duration timeout) {
-        Pending pending = ask(message, timeout);
+        Pending pending = ask(message, timeout, true);
         return Message.read(pending.awaitSend(pending.accepted().text()));
     }
 
     /** As {@link #request}, but many can be in flight. It blocks only while the send queue is full. */
     public CompletableFuture<Message> requestAsync(Message message, Duration timeout) {
         return Futures.start(() -> {
-            Pending pending = ask(message, timeout);
+            Pending pending = ask(message, timeout, false);
             pending.acceptedId();
             return pending.future(Message::read);
         });
     }
 
-    private Pending ask(Message message, Duration timeout) {
+    private Pending ask(Message message, Duration timeout, boolean blocking) {
         return client.start(
                 Native::publisherRequest,
-                Fields.of("message", message.description()).with("timeout", Fields.seconds(timeout)));
+                Fields.of("message", message.description()).with("timeout", Fields.seconds(timeout)),
+                blocking);
     }
 
     /** Creates whatever is missing of the topology. */
     public void declare(Topology topology) {
-        client.start(Native::publisherDeclare, topology.fields).await();
+        client.run(Native::publisherDeclare, topology.fields).await();
     }
 
     /** Waits for the messages in flight, then disconnects. Later calls fail with {@link ClosedException}. */

@@ -2,25 +2,36 @@ package io.github.crossqueue;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.CharBuffer;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
-/** The flat form in which values reach the core: 16-bit units, so that a string is copied in and never converted. */
-final class RequestBuffer {
+/**
+ * The flat form in which values reach the core: 16-bit units, so that a string is copied in and never converted.
+ * What outgrows the array is spilled to native memory, so that no value, however large, fills the heap.
+ */
+final class RequestBuffer implements AutoCloseable {
     /** A value's tag, and the size of what follows in two units. */
     private static final int HEADER = 3;
 
     private static final int FIRST_SIZE = 1 << 11;
-    private static final int LARGEST_KEPT = 1 << 21;
+    private static final int LARGEST_SIZE = 1 << 20;
 
     /** Not a thread local, which would give each virtual thread an array of its own. Slots are a cache line apart. */
     private static final AtomicReferenceArray<char @Nullable []> SPARE = new AtomicReferenceArray<>(16 * 16);
 
-    private final int slot = (Thread.currentThread().hashCode() & 15) * 16;
+    @SuppressWarnings("deprecation") // Its successor, threadId, is not in Java 17.
+    private final int slot = ((int) Thread.currentThread().getId() & 15) * 16;
+
     private final int maxUnits;
     private char[] units;
     private int length;
+
+    /** The id of the native memory that holds the first {@link #spilled} units; zero if there is none. */
+    private long spill;
+
+    private int spilled;
 
     /** Thrown when a request outgrows anything that the client's limits could allow. */
     static final class Overflow extends RuntimeException {
@@ -37,36 +48,68 @@ final class RequestBuffer {
         this.maxUnits = maxUnits;
     }
 
-    /** Makes the native call, and gives the array back for reuse. */
+    /** Makes the native call. */
     byte[] submit(Native.Operation operation, long handle, long token) {
-        byte[] reply = Native.allocated(operation.call(handle, token, units, length));
-        if (units.length <= LARGEST_KEPT) {
-            SPARE.setRelease(slot, units);
+        if (spill != 0) {
+            spillAll();
+            number(Tag.SPILLED, spill);
         }
-        return reply;
+        return Native.allocated(operation.call(handle, token, units, length));
     }
 
     void clear() {
+        if (spill != 0) {
+            Native.release(spill);
+        }
+        spill = 0;
+        spilled = 0;
         length = 0;
     }
 
-    /** Adds a value's header, and room for {@code size} units, whose position it returns. */
+    /** Gives the array back for reuse. */
+    @Override
+    public void close() {
+        clear();
+        SPARE.setRelease(slot, units);
+    }
+
+    /** Adds a small value's header, and room for {@code size} units, whose position it returns. */
     int add(char tag, int size) {
-        int start = length;
-        if (size > units.length - start - HEADER) {
-            grow((long) start + HEADER + size);
+        if (size > units.length - length - HEADER) {
+            makeRoom(HEADER + size);
         }
+        int start = length;
         units[start] = tag;
         putInt(start + 1, size);
         length = start + HEADER + size;
         return start + HEADER;
     }
 
-    private void grow(long needed) {
-        if (needed > maxUnits) {
+    /** Makes room for {@code wanted} units, or for as many as the largest array holds, and returns how many. */
+    private int makeRoom(int wanted) {
+        if ((long) spilled + length + wanted > maxUnits) {
             throw new Overflow();
         }
-        units = Arrays.copyOf(units, (int) Math.min(maxUnits, Math.max(needed, units.length * 2L)));
+        if (wanted > LARGEST_SIZE - length) {
+            spillAll();
+        }
+        int room = Math.min(wanted, LARGEST_SIZE);
+        if (room > units.length - length) {
+            units = Arrays.copyOf(units, Math.min(LARGEST_SIZE, Math.max(length + room, units.length * 2)));
+        }
+        return room;
+    }
+
+    private void spillAll() {
+        spill(spilled, units, length);
+        spilled += length;
+        length = 0;
+    }
+
+    private void spill(int position, char[] from, int count) {
+        spill = new Reply(Native.allocated(Native.requestSpill(spill, position, from, count)), 0)
+                .checked()
+                .number();
     }
 
     void number(char tag, long bits) {
@@ -87,29 +130,52 @@ final class RequestBuffer {
     }
 
     void text(char tag, String text) {
-        int at = add(tag, text.length());
-        text.getChars(0, text.length(), units, at);
+        int size = text.length();
+        if (size > units.length - length - HEADER) {
+            putInt(add(tag, 0) - 2, size);
+            for (int from = 0; from < size; ) {
+                int count = makeRoom(size - from);
+                text.getChars(from, from + count, units, length);
+                length += count;
+                from += count;
+            }
+            return;
+        }
+        int at = add(tag, size);
+        text.getChars(0, size, units, at);
     }
 
     void bytes(char tag, byte[] bytes) {
-        int pairs = bytes.length / 2;
-        int at = add(tag, 3 + pairs);
-        putInt(at, bytes.length);
-        ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder()).asCharBuffer().get(units, at + 2, pairs);
-        if (bytes.length % 2 == 1) {
-            // Both halves hold the last byte, so that it comes first in either byte order.
-            units[at + 2 + pairs] = (char) ((bytes[bytes.length - 1] & 0xff) * 0x0101);
+        CharBuffer pairs = ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder()).asCharBuffer();
+        int begun = begin(tag);
+        while (pairs.hasRemaining()) {
+            int count = makeRoom(pairs.remaining());
+            pairs.get(units, length, count);
+            length += count;
         }
+        if (bytes.length % 2 == 1) {
+            makeRoom(1);
+            // Both halves hold the last byte, so that it comes first in either byte order.
+            units[length++] = (char) ((bytes[bytes.length - 1] & 0xff) * 0x0101);
+        }
+        end(begun, bytes.length);
     }
 
-    /** Starts a value that holds others, and returns what {@link #end} needs. */
+    /** Starts a value that has a count, and returns what {@link #end} needs. */
     int begin(char tag) {
-        return add(tag, 2);
+        int at = add(tag, 2);
+        return spilled + at;
     }
 
     void end(int begun, int count) {
-        putInt(begun - 2, length - begun);
-        putInt(begun, count);
+        int at = begun - spilled;
+        int size = length - at;
+        if (at < 0) {
+            spill(begun - 2, new char[] {(char) size, (char) (size >>> 16), (char) count, (char) (count >>> 16)}, 4);
+        } else {
+            putInt(at - 2, size);
+            putInt(at, count);
+        }
     }
 
     private void putInt(int at, int value) {

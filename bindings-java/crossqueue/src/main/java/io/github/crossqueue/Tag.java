@@ -25,6 +25,7 @@ final class Tag {
     static final char TOO_DEEP = 20;
     static final char TOO_LARGE = 21;
     static final char ERROR = 22;
+    static final char SPILLED = 23;
 
     private Tag() {}
 }

@@ -65,6 +65,23 @@ class HostTest {
         assertThat(runOn(java25, scenario)).endsWith("done\n");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"poll", "release"})
+    void aPanicInAnExportWithNoCallerToTellLosesNothing(String export) throws Exception {
+        for (String home : List.of(System.getProperty("java.home"), java25)) {
+            String printed = Lab.java(
+                    home,
+                    export,
+                    List.of(),
+                    Scenarios.class.getName(),
+                    "pollAndRelease",
+                    Lab.url("redis"),
+                    Lab.unique("host"));
+
+            assertThat(printed).contains("forced by a test", "done\n");
+        }
+    }
+
     @Test
     void waitingVirtualThreadsLeaveTheirCarrierFree() throws Exception {
         String oneCarrier = "-Djdk.virtualThreadScheduler.maxPoolSize=1";
@@ -107,6 +124,7 @@ class HostTest {
                 case "virtualThreads" -> virtualThreads(builder);
                 case "dropClientInFlight" -> dropClientInFlight(builder);
                 case "panicInEveryOperation" -> panicInEveryOperation(builder);
+                case "pollAndRelease" -> pollAndRelease(builder);
                 case "twoClassLoaders" -> twoClassLoaders(args);
                 case "send" -> builder.build().send(TASK);
                 default -> load();
@@ -239,13 +257,22 @@ class HostTest {
             Celery celery = builder.build();
             for (Method method : Native.class.getDeclaredMethods()) {
                 if (method.getParameterCount() == 4) {
-                    byte[] reply = (byte[]) method.invoke(null, 0L, 0L, new char[1], 1);
+                    byte[] reply = (byte[]) method.invoke(null, 0L, 1, new char[1], 1);
                     assertThatThrownBy(new Reply(reply, 0)::checked)
                             .as(method.getName())
                             .isInstanceOf(InternalException.class);
                 }
             }
             celery.send(TASK);
+        }
+
+        private static void pollAndRelease(Celery.Builder builder) {
+            try (Celery celery = builder.build()) {
+                Updates updates = celery.sendAsync(TASK).join().updates();
+                updates.close();
+                assertThatThrownBy(() -> updates.next(DAY)).isInstanceOf(ClosedException.class);
+                celery.sendAsync(TASK).join();
+            }
         }
 
         private static void twoClassLoaders(String[] args) throws Exception {

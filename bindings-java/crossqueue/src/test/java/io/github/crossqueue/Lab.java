@@ -123,7 +123,15 @@ final class Lab {
     }
 
     static String java(String home, List<String> options, String mainClass, String... arguments) throws Exception {
+        return java(home, "", options, mainClass, arguments);
+    }
+
+    /** As above, with the debug library set to panic once in {@code panicIn}. */
+    static String java(String home, String panicIn, List<String> options, String mainClass, String... arguments)
+            throws Exception {
         List<String> command = new ArrayList<>(List.of(
+                "env",
+                "CROSSQUEUE_PANIC_IN=" + panicIn,
                 Path.of(home, "bin", "java").toString(),
                 "-Xcheck:jni",
                 "-XX:TieredStopAtLevel=1",

@@ -7,6 +7,8 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.Random;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -19,14 +21,36 @@ class LimitsTest {
 
     @Test
     void eachIsRefusedUnderAMemoryCap() throws Exception {
-        assertThat(Lab.java(List.of("-Xmx384m", "-XX:+UseSerialGC"), LimitsTest.class.getName()))
+        assertThat(Lab.java(List.of("-Xmx96m", "-XX:+UseSerialGC"), LimitsTest.class.getName()))
                 .isEqualTo("done\n");
+    }
+
+    @Test
+    void aValueThatOutgrowsTheBufferArrivesWhole() {
+        Encoder<Work> encoder = Celery.builder().encoder(Transport.REDIS);
+        byte[] bytes = new byte[4_500_001];
+        new Random(1).nextBytes(bytes);
+        // Each padding puts the buffer's end in another part of the nested value.
+        for (int padding = (1 << 20) - 110; padding < 1 << 20; padding += 3) {
+            assertArrivesWhole(encoder, List.of("x".repeat(padding), Map.of("a", List.of(1L, "é🎉", List.of(2.5)))));
+        }
+        assertArrivesWhole(encoder, List.of(Collections.nCopies(300_000, List.of(7L)), "a🎉".repeat(800_000)));
+        assertThat(decoded(encoder, List.of(bytes, 1L))).containsExactly(bytes, 1L);
+    }
+
+    private static void assertArrivesWhole(Encoder<Work> encoder, List<Object> args) {
+        assertThat(decoded(encoder, args).equals(args)).isTrue();
+    }
+
+    private static List<Object> decoded(Encoder<Work> encoder, List<Object> args) {
+        Step step = encoder.encode(Task.named("a").args(args.toArray())).steps().get(0);
+        return Envelope.decode(((Step.Push) step).body()).args();
     }
 
     @SuppressWarnings("ModifyingCollectionWithItself")
     public static void main(String[] args) throws Exception {
         String self = "--pid=" + ProcessHandle.current().pid();
-        assertThat(new ProcessBuilder("prlimit", "--data=" + (768 << 20), self)
+        assertThat(new ProcessBuilder("prlimit", "--data=" + (512 << 20), self)
                         .start()
                         .waitFor())
                 .isZero();
