@@ -13,9 +13,9 @@ pub fn validate(call: Call<'_>) -> Result<()> {
     read(call, Envelope::validate)
 }
 
-fn read<'a>(call: Call<'a>, read: fn(Vec<u8>, &Node<'a>) -> Result<Envelope>) -> Result<()> {
+fn read<'a>(call: Call<'a>, read: fn(&[u8], &Node<'a>) -> Result<Envelope>) -> Result<()> {
     let [body, options] = call.request.fields(["body", "options"])?;
-    let envelope = read(body.bytes().to_vec(), &options)?;
+    let envelope = read(body.bytes(), &options)?;
     call.reply.text(envelope.kind())?;
     call.reply.value(&envelope.id().into())?;
     call.reply.value(&envelope.name().into())?;

@@ -28,7 +28,6 @@ mod classes {
 /// Registers the classes and nothing else: a thread started here would not survive PHP-FPM's fork.
 extern "C" fn startup(_kind: i32, _module: i32) -> i32 {
     hook(|| {
-        process::count_forks();
         classes::ALL.iter().for_each(|class| class.forget());
         classes::ALL.iter().for_each(|class| _ = class.register());
     })

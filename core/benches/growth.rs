@@ -49,7 +49,7 @@ fn main() {
         if work.get("task").is_some() { tasks.encode(&work).unwrap().plan } else { jobs.encode(&work).unwrap() }
     };
     let decode = |body: &[u8]| {
-        let envelope = Envelope::validate(body.into(), &&Value::Null).unwrap();
+        let envelope = Envelope::validate(body, &&Value::Null).unwrap();
         envelope.copy_part(Part::Data, &mut Writer::new(Dialect::Plain, usize::MAX)).unwrap();
     };
 

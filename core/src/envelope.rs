@@ -6,7 +6,7 @@ use crate::celery::{TaskMessage, TaskState};
 use crate::laravel::{AppKey, Payload};
 use crate::message::Transport;
 use crate::value::options::{self, OptionMap};
-use crate::value::{Limits, Sink, Source, Value};
+use crate::value::{Limits, Scalar, Sink, Source, Value, View};
 use crate::{Error, ErrorKind, Result};
 
 /// A decoded message.
@@ -39,19 +39,19 @@ struct Delivered {
     /// The broker, where the rules depend on it. Properties or headers imply RabbitMQ.
     transport: Option<Transport>,
     /// Laravel's `APP_KEY`, which opens an encrypted job.
-    app_key: Option<AppKey>,
+    app_key: Option<Box<AppKey>>,
 }
 
 impl Envelope {
     /// Decodes `body`. `options` is a map that may hold AMQP's `properties` and `headers`, `transport`,
     /// `appKey` and limits.
-    pub fn decode<'a>(body: Vec<u8>, options: &impl Source<'a>) -> Result<Self> {
+    pub fn decode<'a>(body: &[u8], options: &impl Source<'a>) -> Result<Self> {
         Self::read(body, options).map(|(envelope, _)| envelope)
     }
 
     /// As [`Self::decode`], and fails unless a stock worker would run the message.
     /// The error has the path of the fault, and what the worker would do.
-    pub fn validate<'a>(body: Vec<u8>, options: &impl Source<'a>) -> Result<Self> {
+    pub fn validate<'a>(body: &[u8], options: &impl Source<'a>) -> Result<Self> {
         let (envelope, transport) = Self::read(body, options)?;
         match &envelope {
             Self::Celery(task) => task.validate(transport)?,
@@ -61,40 +61,45 @@ impl Envelope {
         Ok(envelope)
     }
 
-    fn read<'a>(body: Vec<u8>, options: &impl Source<'a>) -> Result<(Self, Option<Transport>)> {
-        let mut options = OptionMap::new(options)?;
-        let (mut delivered, limits): (Delivered, Limits) = (options.take()?, options.take()?);
-        options.finish()?;
+    fn read<'a>(body: &[u8], options: &impl Source<'a>) -> Result<(Self, Option<Transport>)> {
+        let (mut delivered, mut limits) = (Delivered::default(), Limits::default());
+        if !matches!(options.view(), Ok(View::Scalar(Scalar::Null))) {
+            let mut options = OptionMap::new(options)?;
+            (delivered, limits) = (options.take()?, options.take()?);
+            options.finish()?;
+        }
         limits.check_message(body.len()).map_err(|error| error.with_kind(ErrorKind::InvalidMessage))?;
         for (name, map) in [("properties", &mut delivered.properties), ("headers", &mut delivered.headers)] {
-            *map = Value::Map(options::into_entries(std::mem::take(map)).map_err(|error| error.within(name))?);
+            if !map.is_null() {
+                *map = Value::Map(options::into_entries(std::mem::take(map)).map_err(|error| error.within(name))?);
+            }
         }
         let is_amqp = !delivered.properties.entries().is_empty() || !delivered.headers.entries().is_empty();
         let transport = delivered.transport.or(is_amqp.then_some(Transport::RabbitMq));
         Ok((Self::recognize(body, delivered, &limits)?, transport))
     }
 
-    fn recognize(body: Vec<u8>, delivered: Delivered, limits: &Limits) -> Result<Self> {
+    fn recognize(body: &[u8], delivered: Delivered, limits: &Limits) -> Result<Self> {
         let Delivered { properties, headers, app_key, .. } = delivered;
-        let job = |body| Ok(Self::Laravel(Payload::parse(body, limits)?.with_key(app_key)));
+        let job = || Ok(Self::Laravel(Payload::parse(body, limits)?.with_key(app_key)));
         if headers.get("task").or(headers.get("compression")).is_some() {
             return TaskMessage::from_amqp(body, properties, headers, limits).map(Self::Celery);
         }
         // Python and PHP read JSON differently, so a job that starts in the usual way is spared a second parse.
         if body.starts_with(br#"{"uuid""#) || body.starts_with(br#"{"job""#) {
-            return job(body);
+            return job();
         }
         let document = TaskMessage::parse_envelope(body, limits).map_err(|error| error.with_consequence(UNREADABLE))?;
         let root = document.root();
         let has = |key| root.get(key).is_some();
-        if TaskMessage::is_envelope(root) || (has("body") && has("headers")) {
+        if matches!(root.get_each(["body", "headers"]), [Some(_), Some(_)]) || TaskMessage::is_envelope(root) {
             TaskMessage::from_envelope(document, limits).map(Self::Celery)
         } else if Payload::recognizes(root) {
-            job(document.text().into())
+            job()
         } else if has("status") && has("task_id") {
             TaskState::from_document(document).map(Self::CeleryResult)
         } else if TaskMessage::is_protocol_1(root) {
-            TaskMessage::from_amqp(document.text().into(), properties, headers, limits).map(Self::Celery)
+            TaskMessage::from_amqp(body, properties, headers, limits).map(Self::Celery)
         } else if root.items().is_some_and(|items| items.len() == 3) {
             let why = "is required; this looks like the body of a Celery task, whose name and id travel in headers";
             Err(Error::malformed(why).within("headers.task").with_consequence(UNREADABLE))

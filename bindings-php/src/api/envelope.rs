@@ -13,11 +13,11 @@ pub struct Envelope;
 
 impl Envelope {
     pub fn decode(call: &Call<'_>) -> Result<Zval> {
-        ENVELOPE.wrap(Decoded::decode(call.bytes("body").into(), &Loan::default().lend(&call.options(1)?))?)
+        ENVELOPE.wrap(Decoded::decode(call.bytes("body"), &Loan::default().lend(&call.options_if_any(1)?))?)
     }
 
     pub fn validate(call: &Call<'_>) -> Result<Zval> {
-        ENVELOPE.wrap(Decoded::validate(call.bytes("body").into(), &Loan::default().lend(&call.options(1)?))?)
+        ENVELOPE.wrap(Decoded::validate(call.bytes("body"), &Loan::default().lend(&call.options_if_any(1)?))?)
     }
 
     pub fn kind(call: &Call<'_>) -> Result<Zval> {

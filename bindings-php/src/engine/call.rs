@@ -1,5 +1,6 @@
 //! The way into every method: argument checks, panics, exceptions and fatal errors.
 
+use std::mem::ManuallyDrop;
 use std::slice;
 use std::time::Duration;
 
@@ -19,13 +20,14 @@ pub struct Call<'a> {
     pub(super) method: &'static Method,
     pub(super) arguments: &'a [Zval],
     this: Option<Object<'a>>,
-    null: Zval,
+    null: ManuallyDrop<Zval>,
 }
 
 /// Runs a method's body.
 ///
 /// # Safety
 /// `frame` and `answer` are what the engine passed to the handler of `method`.
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub unsafe fn dispatch(
     method: &'static Method,
     body: fn(&Call<'_>) -> Result<Zval>,
@@ -43,6 +45,7 @@ pub unsafe fn dispatch(
 
 impl<'a> Call<'a> {
     /// PHP leaves it to an extension to check types, and to coerce them for a caller without `strict_types`.
+    #[inline]
     unsafe fn checked(method: &'static Method, frame: *mut ffi::zend_execute_data) -> Result<Self> {
         #[cfg(debug_assertions)]
         assert!(std::env::var("CROSSQUEUE_PANIC_IN").as_deref() != Ok(method.name), "forced by a test");
@@ -63,19 +66,21 @@ impl<'a> Call<'a> {
                     })?;
                 }
             }
-            Ok(Self { method, arguments, this: Object::of(&(*frame).This), null: Zval::new() })
+            Ok(Self { method, arguments, this: Object::of(&(*frame).This), null: ManuallyDrop::new(Zval::new()) })
         }
     }
 
     /// The argument `name`, or null if it was left out.
+    #[inline]
     pub fn argument(&self, name: &str) -> &Zval {
         let index = self.method.parameters.iter().position(|parameter| parameter.name == name);
         self.arguments.get(index.expect("the stub declares the parameter")).unwrap_or(&self.null)
     }
 
     /// The bytes of a string argument.
+    #[inline]
     pub fn bytes(&self, name: &str) -> &[u8] {
-        self.argument(name).zend_str().map_or(&[], |string| string.as_bytes())
+        value::bytes_of(self.argument(name))
     }
 
     /// An argument, read as the core reads an option.
@@ -93,6 +98,12 @@ impl<'a> Call<'a> {
         value::map(self.named().skip(first))
     }
 
+    /// As [`Self::options`], but null when none was passed, which spares the core reading them.
+    #[inline]
+    pub fn options_if_any(&self, first: usize) -> Result<Zval> {
+        if self.arguments.len() > first { self.options(first) } else { Ok(Zval::new()) }
+    }
+
     /// The arguments, by name.
     pub fn named(&self) -> impl Iterator<Item = (&'static str, &Zval)> {
         self.method.parameters.iter().map(|parameter| parameter.name).zip(self.arguments)
@@ -104,6 +115,7 @@ impl<'a> Call<'a> {
     }
 
     /// The Rust value inside `$this`.
+    #[inline]
     pub fn state<T: 'static>(&self) -> Result<&'a T> {
         self.this().state()
     }

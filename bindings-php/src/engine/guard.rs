@@ -17,6 +17,7 @@ thread_local!(static BAILED_OUT: Cell<bool> = const { Cell::new(false) });
 
 /// Runs code that allocates PHP values or calls PHP. What it owns itself leaks on a fatal error, so let it borrow.
 /// It fails when PHP throws; that exception, not the error, is what reaches the user.
+#[inline]
 pub fn guard<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
     if is_interrupted() {
         return Err(interrupted());
@@ -33,6 +34,7 @@ pub fn guard<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 /// Carries on with a fatal error that [`guard`] stopped. No frame above the caller may own anything.
+#[inline]
 pub(super) fn resume_bailout() {
     if BAILED_OUT.take() {
         // SAFETY: PHP was already bailing out, to the same place.
@@ -41,6 +43,7 @@ pub(super) fn resume_bailout() {
 }
 
 /// Whether PHP is throwing, exiting or dying.
+#[inline]
 pub(super) fn is_interrupted() -> bool {
     // SAFETY: the globals exist throughout a request.
     BAILED_OUT.get() || !unsafe { (*ffi::ext_php_rs_executor_globals()).exception }.is_null()

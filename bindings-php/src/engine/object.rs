@@ -104,15 +104,18 @@ impl<'a> Object<'a> {
     }
 
     /// The Rust value inside a native object.
+    #[inline]
     pub fn state<T: 'static>(self) -> Result<&'a T> {
         let state = self.native().get().and_then(|(_, state)| state.downcast_ref());
         state.ok_or_else(|| Error::new(ErrorKind::Closed, "the object's constructor did not finish"))
     }
 
+    #[inline]
     pub(super) fn set_state<T: 'static>(self, state: T) -> Result<()> {
         self.native().set((Process::current(), Box::new(state))).map_err(|_| constructed_twice())
     }
 
+    #[inline]
     fn native(self) -> &'a OnceCell<(Process, Box<dyn Any>)> {
         // SAFETY: an object with these handlers is the last field of a `Native`.
         unsafe {
@@ -129,16 +132,23 @@ pub(super) fn constructed_twice() -> Error {
 impl Class {
     /// A new object, with its first properties set. No constructor runs.
     pub fn create(&self, properties: impl IntoIterator<Item = Zval>) -> Result<Zval> {
-        let mut created = Zval::new();
-        // SAFETY: the class is registered.
-        guard(|| Ok(unsafe { sys::object_init_ex(&raw mut created, self.entry()) }))?;
+        let created = self.instantiate()?;
         self.fill(Object::of(&created).expect("the class is concrete"), properties);
         Ok(created)
     }
 
+    #[inline]
+    fn instantiate(&self) -> Result<Zval> {
+        let mut created = Zval::new();
+        // SAFETY: the class is registered.
+        guard(|| Ok(unsafe { sys::object_init_ex(&raw mut created, self.entry()) }))?;
+        Ok(created)
+    }
+
     /// A new native object that holds `state`.
+    #[inline]
     pub fn wrap<T: 'static>(&self, state: T) -> Result<Zval> {
-        let created = self.create([])?;
+        let created = self.instantiate()?;
         Object::of(&created).expect("the class is concrete").set_state(state)?;
         Ok(created)
     }

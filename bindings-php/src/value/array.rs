@@ -1,4 +1,4 @@
-//! Walks a PHP array's storage.
+//! Walks and fills a PHP array's storage.
 
 use std::marker::PhantomData;
 
@@ -6,7 +6,8 @@ use crossqueue::value::Key;
 use ext_php_rs::ffi;
 use ext_php_rs::types::{ZendHashTable, Zval};
 
-use super::type_code;
+use super::{store, type_code};
+use crate::engine::sys;
 
 /// The elements of an array, in order. A packed array stores bare values; any other stores them with their keys.
 #[derive(Clone)]
@@ -69,6 +70,61 @@ impl<'a> Iterator for Elements<'a> {
 }
 
 impl ExactSizeIterator for Elements<'_> {}
+
+/// Makes an array a packed list of `len` nulls, and gives the first.
+///
+/// # Safety
+/// `list` is new, and was made with room for `len` elements.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub unsafe fn fill_with_nulls(list: *mut ZendHashTable, len: u32) -> *mut Zval {
+    // SAFETY: the caller's promise.
+    unsafe {
+        sys::zend_hash_real_init_packed(list);
+        let first = (*list).__bindgen_anon_1.arPacked;
+        (0..len as usize).for_each(|index| first.add(index).write(Zval::new()));
+        ((*list).nNumUsed, (*list).nNumOfElements, (*list).nNextFreeElement) = (len, len, len.into());
+        first
+    }
+}
+
+/// Adds a null element, as the inline `_zend_hash_append` of the engine's headers does. It declines when the map is
+/// full or may have the key, or when the key has no hash yet.
+///
+/// # Safety
+/// `map` is initialized, not packed, and has no other owner. `key` is a live string that PHP takes for no integer.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub unsafe fn append(map: *mut ZendHashTable, key: *mut ffi::zend_string) -> Option<*mut Zval> {
+    // Elsewhere a chain's links are not indexes.
+    const { assert!(usize::BITS == 64) };
+    const INTERNED: u32 = 1 << 6;
+    const STATIC_KEYS: u32 = 1 << 4;
+    // SAFETY: the caller's promise. The heads of the hash chains lie before the buckets, and the mask is negative.
+    unsafe {
+        let (buckets, used, hash) = ((*map).__bindgen_anon_1.arData, (*map).nNumUsed, (*key).h);
+        if used == (*map).nTableSize || hash == 0 {
+            return None;
+        }
+        let head = buckets.cast::<u32>().offset((hash as u32 | (*map).nTableMask) as i32 as isize);
+        let mut link = *head;
+        while link != u32::MAX {
+            let other = &*buckets.add(link as usize);
+            if other.h == hash {
+                return None;
+            }
+            link = other.val.u2.next;
+        }
+        if (*key).gc.u.type_info & INTERNED == 0 {
+            (*key).gc.refcount += 1;
+            (*map).u.flags &= !STATIC_KEYS;
+        }
+        let bucket = buckets.add(used as usize);
+        store(&raw mut (*bucket).val, Zval::new());
+        ((*bucket).key, (*bucket).h, (*bucket).val.u2.next) = (key, hash, head.replace(used));
+        (*map).nNumUsed += 1;
+        (*map).nNumOfElements += 1;
+        Some(&raw mut (*bucket).val)
+    }
+}
 
 /// A string's bytes.
 ///

@@ -6,7 +6,8 @@ use std::ptr;
 use ext_php_rs::ffi;
 use ext_php_rs::types::{ZendHashTable, Zval};
 
-use super::array::bytes;
+use super::array::{append, bytes};
+use super::store;
 use crate::engine::sys;
 
 const SLOT_BITS: u32 = 10;
@@ -31,42 +32,75 @@ fn replace(slot: &Cell<*mut ffi::zend_string>, key: *mut ffi::zend_string) {
 }
 
 impl Keys {
-    /// The element of `array` at `key`, added as null if it is new. As in PHP, `"1"` is the integer key 1.
+    /// The element of `array` at `key`, set to null. As in PHP, `"1"` is the integer key 1.
     ///
     /// # Safety
-    /// Nothing else owns `array`.
+    /// `array` is an initialized map that nothing else owns.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn element(&self, array: *mut ZendHashTable, key: &[u8]) -> *mut Zval {
         let slot = &self.0[if key.len() <= LONGEST_KEY { slot_of(key) } else { 0 }];
-        // SAFETY: a slot holds a live string or null, and the array takes a count of its own.
+        let known = slot.get();
+        // SAFETY: the caller's promise, and a slot holds a live string or null.
         unsafe {
-            if slot.get().is_null() || !is_same(bytes(slot.get()), key) {
-                replace(slot, ffi::ext_php_rs_zend_string_init(key.as_ptr().cast(), key.len(), false));
-            }
-            let (string, mut index) = (slot.get(), 0);
-            // The engine's function takes the first digit on trust.
-            if matches!(key, [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..])
-                && sys::_zend_handle_numeric_str_ex((*string).val.as_ptr(), key.len(), &raw mut index)
+            // Digits and the minus sign come before the letters.
+            let is_plain = key.first().is_some_and(|first| *first > b'9');
+            if is_plain
+                && !known.is_null()
+                && is_same(bytes(known), key)
+                && let Some(element) = append(array, known)
             {
-                return sys::zend_hash_index_lookup(array, index);
+                return element;
             }
-            sys::zend_hash_lookup(array, string)
+            look_up(slot, array, key)
         }
+    }
+}
+
+/// [`Keys::element`], by the engine's functions.
+#[inline(never)]
+unsafe fn look_up(slot: &Cell<*mut ffi::zend_string>, array: *mut ZendHashTable, key: &[u8]) -> *mut Zval {
+    // SAFETY: a slot holds a live string or null, and the array takes a count of its own.
+    unsafe {
+        if slot.get().is_null() || !is_same(bytes(slot.get()), key) {
+            replace(slot, ffi::ext_php_rs_zend_string_init(key.as_ptr().cast(), key.len(), false));
+        }
+        let (string, mut index) = (slot.get(), 0);
+        // The engine's function takes the first digit on trust.
+        let element = if matches!(key, [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..])
+            && sys::_zend_handle_numeric_str_ex((*string).val.as_ptr(), key.len(), &raw mut index)
+        {
+            sys::zend_hash_index_lookup(array, index)
+        } else {
+            sys::zend_hash_lookup(array, string)
+        };
+        // The last of two equal keys wins.
+        let earlier = element.read();
+        store(element, Zval::new());
+        drop(earlier);
+        element
     }
 }
 
 /// Spares the usual short key a call to `memcmp`.
 #[inline]
 fn is_same(known: &[u8], key: &[u8]) -> bool {
-    known.len() == key.len() && if key.len() <= 8 { ends(known) == ends(key) } else { known == key }
+    known.len() == key.len()
+        && match key.len() {
+            ..=8 => ends(known) == ends(key),
+            9..=16 => known.first_chunk::<8>() == key.first_chunk() && known.last_chunk::<8>() == key.last_chunk(),
+            _ => known == key,
+        }
 }
 
 /// The first and last four bytes, which are all of a key of up to eight.
 #[inline]
 fn ends(key: &[u8]) -> u64 {
-    match (key.first_chunk::<4>(), key.last_chunk::<4>()) {
-        (Some(first), Some(last)) => u64::from(u32::from_le_bytes(*first)) << 32 | u64::from(u32::from_le_bytes(*last)),
-        _ => key.iter().fold(0, |ends, byte| ends << 8 | u64::from(*byte)),
+    match (key.first_chunk::<4>(), key.last_chunk::<4>(), key) {
+        (Some(first), Some(last), _) => {
+            u64::from(u32::from_le_bytes(*first)) << 32 | u64::from(u32::from_le_bytes(*last))
+        }
+        (.., []) => 0,
+        _ => u64::from(key[0]) << 16 | u64::from(key[key.len() / 2]) << 8 | u64::from(key[key.len() - 1]),
     }
 }
 

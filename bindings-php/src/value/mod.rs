@@ -32,6 +32,13 @@ pub fn optional_string(text: Option<impl AsRef<[u8]>>) -> Result<Zval> {
     text.map_or_else(|| Ok(Zval::new()), string)
 }
 
+/// The bytes of a string; none for anything else.
+#[inline]
+pub fn bytes_of(value: &Zval) -> &[u8] {
+    // SAFETY: the type code says which field is set, and `value` keeps the string.
+    if type_code(value) == ffi::IS_STRING { unsafe { array::bytes(value.value.str_) } } else { &[] }
+}
+
 /// A PHP integer.
 #[inline]
 pub fn integer(lval: i64) -> Zval {

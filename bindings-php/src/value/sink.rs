@@ -6,32 +6,50 @@ use crossqueue::Result;
 use crossqueue::value::{Limits, Scalar, Sink, Source, copy};
 use ext_php_rs::ffi;
 use ext_php_rs::types::{ZendHashTable, Zval};
+use smallvec::SmallVec;
 
+use super::array::fill_with_nulls;
 use super::keys::{KEYS, Keys};
-use super::{boolean, integer, is_counted, raw, share, store, type_code};
+use super::{boolean, integer, raw, share, store, type_code};
 use crate::classes::{BIG_INTEGER, BYTES, DECIMAL, TYPED_VALUE, UUID};
 use crate::engine::{Class, Literal, Object, call_function, guard, sys};
 
 /// A [`Sink`] that makes arrays as `json_decode` does, each allocated once at its full size.
+///
+/// Each value goes straight to its place in the root, which so owns all that was built, and frees it on an error.
 pub struct Builder<'a> {
-    /// It owns all that was built so far, so an error frees it all.
-    root: Zval,
-    /// The innermost open array, or null, and those around it.
-    open: *mut ZendHashTable,
-    outer: Vec<*mut ZendHashTable>,
-    /// Where the next value goes, when a key has said so.
-    keyed: *mut Zval,
+    place: Place,
+    /// Where to go on when each open array ends.
+    outer: SmallVec<[Place; 8]>,
     keys: &'a Keys,
 }
 
+/// The null slots from `next` to `end` take the coming values: the root, a list's items, or the element of a key.
+#[derive(Clone, Copy)]
+struct Place {
+    next: *mut Zval,
+    end: *mut Zval,
+    /// The innermost open array if it is a map with entries, or else null.
+    map: *mut ZendHashTable,
+}
+
+impl Place {
+    #[inline]
+    fn new(first: *mut Zval, len: usize, map: *mut ZendHashTable) -> Self {
+        Self { next: first, end: first.wrapping_add(len), map }
+    }
+}
+
 /// The value that `write` streams.
+#[inline]
 pub fn build(write: impl FnOnce(&mut Builder<'_>) -> Result<()>) -> Result<Zval> {
+    let mut root = Zval::new();
     KEYS.with(|keys| {
-        let (open, keyed) = (ptr::null_mut(), ptr::null_mut());
-        let mut builder = Builder { root: Zval::new(), open, outer: Vec::new(), keyed, keys };
-        guard(|| write(&mut builder))?;
-        Ok(builder.root)
-    })
+        let mut builder =
+            Builder { place: Place::new(&raw mut root, 1, ptr::null_mut()), outer: SmallVec::new(), keys };
+        guard(|| write(&mut builder))
+    })?;
+    Ok(root)
 }
 
 /// A copy of any source, such as a `&Value` or a JSON node.
@@ -68,40 +86,28 @@ impl Builder<'_> {
     /// Takes a finished PHP value.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn add(&mut self, value: Zval) {
-        // SAFETY: `keyed` was just looked up in the open map. Otherwise what is open is a packed list of ours.
+        assert!(self.place.next != self.place.end, "a value has a key, or a list that announced it");
+        // SAFETY: the slot is null, and its array does not move before the next key.
         unsafe {
-            if !self.keyed.is_null() {
-                store(std::mem::take(&mut self.keyed), value);
-            } else if let Some(list) = self.open.as_mut() {
-                assert!(list.nNumUsed < list.nTableSize, "a list has as many items as it announced");
-                store(list.__bindgen_anon_1.arPacked.add(list.nNumUsed as usize), value);
-                list.nNumUsed += 1;
-                list.nNumOfElements += 1;
-                list.nNextFreeElement = list.nNumUsed.into();
-            } else {
-                self.root = value;
-            }
+            store(self.place.next, value);
+            self.place.next = self.place.next.add(1);
         }
     }
 
-    #[inline]
-    fn begin(&mut self, len: usize, initialize: unsafe extern "C" fn(*mut ZendHashTable)) -> Result<()> {
+    /// Adds an array with room for `len` elements, and opens it. If that is none, it gives null.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn begin(&mut self, len: usize) -> *mut ZendHashTable {
         let mut array = ptr::null_mut();
         if len == 0 {
             self.add(Literal::EmptyArray.value());
         } else {
-            // SAFETY: the new array is ours, and belongs to the root before anything else can fail.
-            unsafe {
-                array = ffi::_zend_new_array(len as u32);
-                self.add(raw(ffi::IS_ARRAY_EX, ffi::zend_value { arr: array }));
-                initialize(array);
-            }
+            // SAFETY: the new array belongs to the root before anything else can fail.
+            array = unsafe { ffi::_zend_new_array(u32::try_from(len).unwrap_or(u32::MAX)) };
+            self.add(raw(ffi::IS_ARRAY_EX, ffi::zend_value { arr: array }));
         }
-        if !self.open.is_null() {
-            self.outer.push(self.open);
-        }
-        self.open = array;
-        Ok(())
+        self.outer.push(self.place);
+        self.place = Place::new(ptr::null_mut(), 0, ptr::null_mut());
+        array
     }
 
     /// Dates and times with no zone stay ISO 8601 text, as PHP has no type for them.
@@ -154,39 +160,42 @@ impl Sink for Builder<'_> {
         Ok(())
     }
 
-    #[inline]
-    fn begin_list(&mut self, len: usize) -> Result<()> {
-        self.begin(len, sys::zend_hash_real_init_packed)
-    }
-
-    #[inline]
-    fn end_list(&mut self) -> Result<()> {
-        self.open = self.outer.pop().unwrap_or_default();
-        Ok(())
-    }
-
-    #[inline]
-    fn begin_map(&mut self, len: usize) -> Result<()> {
-        self.begin(len, sys::zend_hash_real_init_mixed)
-    }
-
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn key(&mut self, key: &str) -> Result<()> {
-        assert!(!self.open.is_null(), "a key belongs to a map that announced entries");
-        // SAFETY: the open array is ours alone.
-        unsafe {
-            self.keyed = self.keys.element(self.open, key.as_bytes());
-            // The last of two equal keys wins.
-            if is_counted(&*self.keyed) {
-                let earlier = self.keyed.read();
-                store(self.keyed, Zval::new());
-                drop(earlier);
-            }
+    fn begin_list(&mut self, len: usize) -> Result<()> {
+        let list = self.begin(len);
+        if !list.is_null() {
+            // SAFETY: the array is new, and has room for `len` items.
+            self.place = Place::new(unsafe { fill_with_nulls(list, len as u32) }, len, ptr::null_mut());
         }
         Ok(())
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn end_list(&mut self) -> Result<()> {
+        self.place = self.outer.pop().expect("an array is open");
+        Ok(())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn begin_map(&mut self, len: usize) -> Result<()> {
+        self.place.map = self.begin(len);
+        if !self.place.map.is_null() {
+            // SAFETY: the array is new.
+            unsafe { sys::zend_hash_real_init_mixed(self.place.map) };
+        }
+        Ok(())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn key(&mut self, key: &str) -> Result<()> {
+        let map = self.place.map;
+        assert!(!map.is_null(), "a key belongs to a map that announced entries");
+        // SAFETY: the open map is ours alone.
+        self.place = Place::new(unsafe { self.keys.element(map, key.as_bytes()) }, 1, map);
+        Ok(())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn end_map(&mut self, _len: usize) -> Result<()> {
         self.end_list()
     }

@@ -25,7 +25,7 @@ use crate::engine::{Object, call_function, call_method};
 pub struct Loan {
     held: RefCell<Vec<Zval>>,
     /// Where in `held` each object's `jsonSerialize` answer is, since the core may look at a value twice.
-    serialized: RefCell<BTreeMap<u32, usize>>,
+    serialized: RefCell<Option<BTreeMap<u32, usize>>>,
 }
 
 /// A PHP value as a [`Source`].
@@ -51,13 +51,13 @@ impl Loan {
     }
 
     fn json_serialize(&self, object: Object<'_>) -> Result<Lent<'_>> {
-        let known = self.serialized.borrow().get(&object.id()).copied();
+        let known = self.serialized.borrow().as_ref().and_then(|known| known.get(&object.id()).copied());
         if let Some(index) = known {
             let answer = share(&self.held.borrow()[index]);
             return Ok(self.hold(answer));
         }
         let answer = self.hold(share(&call_method(object, "jsonSerialize")?));
-        self.serialized.borrow_mut().insert(object.id(), self.held.borrow().len() - 1);
+        self.serialized.borrow_mut().get_or_insert_default().insert(object.id(), self.held.borrow().len() - 1);
         Ok(answer)
     }
 }

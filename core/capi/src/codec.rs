@@ -110,7 +110,7 @@ pub unsafe extern "C" fn crossqueue_envelope_decode(
         require!(envelope);
         // SAFETY: the caller gives the size of its body.
         let body = unsafe { c_bytes(body, size, "body") }?;
-        give(envelope, crossqueue_envelope(Envelope::decode(body.into(), &&options.to_value("options")?)?))
+        give(envelope, crossqueue_envelope(Envelope::decode(body, &&options.to_value("options")?)?))
     })
 }
 
@@ -128,7 +128,7 @@ pub unsafe extern "C" fn crossqueue_envelope_validate(
     run(error, || {
         // SAFETY: the caller gives the size of its body.
         let body = unsafe { c_bytes(body, size, "body") }?;
-        Envelope::validate(body.into(), &&options.to_value("options")?)?;
+        Envelope::validate(body, &&options.to_value("options")?)?;
         Ok(())
     })
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Settings;
 use super::handle::{Handle, HandleKind, Shape};
 use crate::value::json::{Dialect, Document, Node};
-use crate::value::{Limits, Scalar, Sink, Value, copy};
+use crate::value::{Limits, Scalar, Sink, Value};
 use crate::{Error, ErrorKind, Result, TaskFailure};
 
 /// One report on a task. It is cheap to clone.
@@ -18,7 +18,7 @@ impl TaskState {
     pub const PENDING: Self = Self(None);
 
     /// Decodes what a worker stored or replied.
-    pub fn decode(bytes: impl Into<Vec<u8>>, limits: &Limits) -> Result<Self> {
+    pub fn decode(bytes: impl AsRef<[u8]>, limits: &Limits) -> Result<Self> {
         let document = Document::parse(bytes, Dialect::Kombu, super::decode::wire_depth(limits)).map_err(|error| {
             Error::malformed(format!("the result cannot be read ({error}); its result_serializer must be json"))
         })?;
@@ -73,7 +73,7 @@ impl TaskState {
     /// Streams the return value, the progress report or the exception, whichever the state has.
     pub fn copy_result(&self, sink: &mut impl Sink) -> Result<()> {
         match self.field("result") {
-            Some(result) => copy(&result, sink, usize::MAX),
+            Some(result) => result.copy_to(sink),
             None => sink.scalar(Scalar::Null),
         }
     }
@@ -130,7 +130,7 @@ impl TaskState {
 
 impl Handle {
     /// Reads a group as Python's `GroupResult.save` and our own sends store it.
-    pub fn from_saved_group(bytes: impl Into<Vec<u8>>, limits: &Limits) -> Result<Self> {
+    pub fn from_saved_group(bytes: impl AsRef<[u8]>, limits: &Limits) -> Result<Self> {
         let document = Document::parse(bytes, Dialect::Plain, super::decode::wire_depth(limits))?;
         let shape = document.root().get("result").and_then(Shape::from_result_tuple);
         shape.map(Self::whole).ok_or_else(|| Error::malformed("not a saved Celery group"))

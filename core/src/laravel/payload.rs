@@ -12,7 +12,7 @@ use crate::{Error, ErrorKind, Result};
 pub struct Payload {
     document: Document,
     limits: Limits,
-    app_key: Option<AppKey>,
+    app_key: Option<Box<AppKey>>,
 }
 
 /// The three forms of a job, each with what it carries.
@@ -27,9 +27,9 @@ pub(super) enum Form<'a> {
 
 impl<'a> Form<'a> {
     pub fn of(payload: Node<'a>) -> Self {
-        let data = payload.get("data");
+        let [job, data] = payload.get_each(["job", "data"]);
         let part = |key| data?.get(key)?.as_str();
-        match payload.get("job").and_then(Node::as_str).map(|job| job.trim_start_matches('\\')) {
+        match job.and_then(Node::as_str).map(|job| job.trim_start_matches('\\')) {
             Some(OBJECT_HANDLER) => Self::Object(part("command")),
             Some(ALIAS_HANDLER) => Self::Alias { alias: part("alias"), json: part("json") },
             _ => Self::Handler(data),
@@ -44,7 +44,7 @@ impl Payload {
     }
 
     /// Parses a message's body as a worker would. A failure is an [`ErrorKind::InvalidMessage`].
-    pub fn parse(body: impl Into<Vec<u8>>, limits: &Limits) -> Result<Self> {
+    pub fn parse(body: impl AsRef<[u8]>, limits: &Limits) -> Result<Self> {
         // The payload is one level around the data, which is what the limit is for.
         let document = Document::parse(body, Dialect::Php, (limits.max_depth + 1).min(PHP_JSON_DEPTH));
         Self::decode(document.map_err(|error| error.with_consequence(validate::DESTROYED))?, limits)
@@ -60,7 +60,7 @@ impl Payload {
     }
 
     /// Gives the key that opens an encrypted job.
-    pub fn with_key(self, app_key: Option<AppKey>) -> Self {
+    pub fn with_key(self, app_key: Option<Box<AppKey>>) -> Self {
         Self { app_key, ..self }
     }
 
@@ -127,9 +127,9 @@ impl Payload {
     pub fn copy_data(&self, sink: &mut impl Sink) -> Result<()> {
         let depth = Limits::DEEPEST * 2;
         match self.form() {
-            Form::Handler(Some(data)) => copy(&data, sink, depth),
+            Form::Handler(Some(data)) => data.copy_to(sink),
             Form::Handler(None) => copy(&&Value::Null, sink, depth),
-            Form::Alias { json, .. } => copy(&alias_data(json, &self.limits)?.root(), sink, depth),
+            Form::Alias { json, .. } => alias_data(json, &self.limits)?.root().copy_to(sink),
             Form::Object(command) => {
                 let sealed = || Error::configuration("is required to read an encrypted job").within("appKey");
                 copy(&&Value::Map(self.command(command)?.ok_or_else(sealed)?.properties), sink, depth)

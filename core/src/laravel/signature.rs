@@ -17,7 +17,7 @@ const UNSIGNED_KEYS: [&str; 6] = ["uuid", "id", "attempts", "retryUntil", "cross
 
 /// Adds a signature to a payload.
 pub(super) fn sign(mut payload: Vec<u8>, key: &AppKey) -> Result<Vec<u8>> {
-    let document = Document::parse(payload.clone(), Dialect::Php, PHP_JSON_DEPTH)?;
+    let document = Document::parse(&payload, Dialect::Php, PHP_JSON_DEPTH)?;
     if document.root().get("job").is_none() {
         return Err(Error::input("only a job's payload can be signed"));
     }

@@ -28,5 +28,11 @@ pub fn encode(bytes: &[u8]) -> String {
 
 /// Decodes `text`, or fails with [`crate::ErrorKind::InvalidMessage`].
 pub fn decode(text: impl AsRef<[u8]>) -> Result<Vec<u8>> {
-    ENGINE.decode(text).map_err(|_| Error::malformed("not valid base64"))
+    let mut bytes = Vec::new();
+    append_decoded(text.as_ref(), &mut bytes).map(|()| bytes)
+}
+
+/// As [`decode`], onto the end of `out`.
+pub fn append_decoded(text: &[u8], out: &mut Vec<u8>) -> Result<()> {
+    ENGINE.decode_vec(text, out).map_err(|_| Error::malformed("not valid base64"))
 }

@@ -1,4 +1,4 @@
-//! Integers and decimals that are carried as digits.
+//! Numbers that are written as digits.
 
 use std::borrow::Cow;
 
@@ -7,6 +7,46 @@ use crate::{Error, Result};
 
 /// Python refuses to read an integer with more digits than this.
 pub const MOST_DIGITS: usize = 4300;
+
+/// All that fit 64 bits.
+pub(super) const POWERS_OF_TEN: [u64; 20] = {
+    let (mut powers, mut at) = ([1; 20], 1);
+    while at < powers.len() {
+        powers[at] = powers[at - 1] * 10;
+        at += 1;
+    }
+    powers
+};
+
+/// How many digits `bytes` starts with, if any, and their value. No branch depends on how many they are.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn leading_digits(bytes: [u8; 8]) -> Option<(usize, u64)> {
+    const ONES: u64 = u64::MAX / 255;
+    let values = u64::from_le_bytes(bytes) ^ (ONES * 0x30);
+    let over_nine = (values.wrapping_add(ONES * (0x7f - 9)) | values) & (ONES * 0x80);
+    let count = over_nine.trailing_zeros() / 8;
+    let digits = values.checked_shl(64 - count * 8)?;
+    // Each step joins neighbours: digits into pairs, pairs into fours, and those into the whole.
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    Some((count as usize, fours.wrapping_mul(10_000 << 32 | 1) >> 32))
+}
+
+/// The double nearest to `digits × 10^-places`, for under 19 places.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn nearest_double(digits: u64, places: usize) -> f64 {
+    let power = POWERS_OF_TEN[places];
+    if digits < 1 << f64::MANTISSA_DIGITS {
+        // Both operands are exact as doubles, so the one division rounds correctly.
+        return digits as i64 as f64 / power as i64 as f64;
+    }
+    // A quotient of 62 or 63 bits, whose last says whether anything remains, rounds as the exact one does.
+    let shift = 62 + digits.leading_zeros() - power.leading_zeros();
+    let (dividend, power) = (u128::from(digits) << shift, u128::from(power));
+    let quotient = dividend / power;
+    let marked = quotient as i64 | i64::from(quotient * power != dividend);
+    marked as f64 * f64::from_bits(u64::from(1023 - shift) << 52)
+}
 
 fn split_sign(text: &str) -> (&'static str, &str) {
     match text.strip_prefix('-') {

@@ -35,7 +35,7 @@ fn what_celerys_own_client_writes_decodes_to_what_it_was_given() {
             let message = delivery.message();
             let beside =
                 [("properties", message.properties().unwrap().to_value()), ("headers", message.headers(9).unwrap())];
-            let envelope = Envelope::validate(message.body().to_vec(), &&Value::map(beside)).unwrap();
+            let envelope = Envelope::validate(message.body(), &&Value::map(beside)).unwrap();
             let Envelope::Celery(task) = &envelope else { panic!("not a task") };
 
             assert_eq!((task.name(), task.id()), ("tasks.describe", id.as_str()));

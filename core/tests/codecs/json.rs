@@ -101,3 +101,49 @@ fn nesting_and_size_stop_at_the_limits() {
     assert!(json::to_vec(&&Value::from("12345678"), Dialect::Plain, &limits).is_ok());
     assert!(json::to_vec(&&Value::from("123456789"), Dialect::Plain, &limits).is_err());
 }
+
+#[test]
+fn numbers_of_every_length_read_as_the_nearest_double() {
+    let mut random = Random(3);
+    let halfway = ["9007199254740993.0", "4503599627370496.5", "4503599627370497.5", "4503599627370496.501"];
+    let any = (0..50_000).map(|_| {
+        let digits = (u128::from(random.bits()) % 10u128.pow(2 + random.below(19) as u32) + 10).to_string();
+        let (whole, fraction) = digits.split_at(random.below(digits.len()));
+        format!("{}{whole:0>1}.{fraction}", ["", "-"][random.below(2)])
+    });
+    for number in halfway.map(String::from).into_iter().chain(any) {
+        assert_eq!(read(&number, Dialect::Php).unwrap(), Value::Float(number.parse().unwrap()), "{number}");
+    }
+}
+
+#[test]
+fn an_escape_reads_the_same_at_every_place_in_a_string() {
+    for (before, after) in (0..70).flat_map(|before| [(before, 0), (before, 70 - before)]) {
+        let text = |middle| format!("{}{middle}{}", "a".repeat(before), "é".repeat(after));
+        let escaped = text(r#"\"\u00e9\ud83c\uDF89\\!\n"#);
+        let plain = text("\"é🎉\\!\n");
+        let expected = Value::map([(plain.clone(), Value::list([plain, text("")]))]);
+        assert_eq!(read(&format!(r#"{{"{escaped}":["{escaped}","{}"]}}"#, text("")), Dialect::Php).unwrap(), expected);
+        for cut in ["", "\\", "\\u00", "\\ud83c\\", "\\n"] {
+            assert!(read(&format!("\"{}{cut}", text("")), Dialect::Php).is_err());
+        }
+    }
+    assert!(read("1\0", Dialect::Php).is_err());
+}
+
+#[test]
+fn a_document_keeps_nothing_of_the_one_whose_memory_it_takes() {
+    let earlier = r#"["\tsecret", {"__type__": "date", "__value__": "2030-01-02"}, {"__type__": 1, "__value__": 2}]"#;
+    let later = r#"["\n", {"__type__": "decimal", "__value__": "1.5"}]"#;
+    assert!(Document::parse(earlier, Dialect::Kombu, 9).unwrap().tag_error().is_some());
+    let document = Document::parse(later, Dialect::Kombu, 9).unwrap();
+    assert!(document.tag_error().is_none());
+    assert_eq!(document.root().to_value().unwrap(), Value::list(["\n".into(), Value::Decimal("1.5".into())]));
+}
+
+#[test]
+fn what_a_sink_refuses_in_a_document_has_its_path() {
+    let document = Document::parse(r#"{"a": {}, "b": [[1], {"c": NaN}]}"#, Dialect::Plain, 9).unwrap();
+    let refusal = document.root().copy_to(&mut json::Writer::new(Dialect::Php, 100)).unwrap_err();
+    assert_eq!(refusal.path(), Some("b[1].c"));
+}

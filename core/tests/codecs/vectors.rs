@@ -58,7 +58,7 @@ fn encoding_gives_the_shared_bytes_and_errors() {
 fn validating_gives_the_shared_data_and_errors() {
     run_cases("validate.jsonl", |case| {
         let body = case.get("body").and_then(Value::as_str).unwrap();
-        let envelope = Envelope::validate(body.into(), &case.get("options").unwrap())?;
+        let envelope = Envelope::validate(body.as_ref(), &case.get("options").unwrap())?;
         let mut data = Writer::new(Dialect::Kombu, usize::MAX);
         envelope.copy_part(Part::Data, &mut data)?;
         let data = Document::parse(data.finish(), Dialect::Kombu, 100)?.root().to_value()?;

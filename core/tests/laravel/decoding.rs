@@ -72,7 +72,7 @@ fn what_laravel_dispatches_decodes_to_what_it_was_given() {
 
         assert_eq!(secret.summary().get("encrypted"), Some(&true.into()));
         assert_eq!(Value::build(|sink| secret.copy_data(sink)).unwrap_err().kind(), ErrorKind::Configuration);
-        let with_key = |key: &str| secret.clone().with_key(Some(AppKey::parse(key).unwrap()));
+        let with_key = |key: &str| secret.clone().with_key(Some(AppKey::parse(key).unwrap().into()));
         assert_eq!(data(&with_key(APP_KEY)).get("private"), Some(&Value::Bytes(vec![0xff, 0])));
         assert!(with_key(&"x".repeat(32)).validate(None).unwrap_err().message().contains("not encrypted with this"));
 

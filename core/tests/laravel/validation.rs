@@ -7,7 +7,7 @@ use crate::support::{merged, text, value};
 
 const SOUND: &str = r#"{"uuid": "u", "displayName": "A", "job": "A@b", "data": {}, "attempts": 0}"#;
 
-fn fault(body: impl Into<Vec<u8>>, transport: Transport) -> Option<Error> {
+fn fault(body: impl AsRef<[u8]>, transport: Transport) -> Option<Error> {
     Payload::parse(body, &Limits::default()).and_then(|payload| payload.validate(Some(transport))).err()
 }
 

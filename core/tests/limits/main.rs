@@ -102,20 +102,20 @@ fn a_message_that_expands_is_refused() {
     let mut zlib = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
     (0..200).for_each(|_| zlib.write_all(&[b' '; 1 << 20]).unwrap());
     let compressed = value(r#"{"headers": {"task": "t", "compression": "application/x-gzip"}}"#);
-    assert_refused("after decompression", 160, || Envelope::decode(zlib.finish().unwrap(), &&compressed));
+    assert_refused("after decompression", 160, || Envelope::decode(&zlib.finish().unwrap(), &&compressed));
 
     // Each array refers twice to the one before it.
     let doubling: String = (2..60).map(|n| format!("i:{n};a:2:{{i:0;R:{n};i:1;R:{n};}}")).collect();
     let command = format!(r#"O:1:"A":59:{{i:1;a:0:{{}}{doubling}}}"#);
     let job = value(r#"{"job": "Illuminate\\Queue\\CallQueuedHandler@call"}"#);
     let job = support::text(&merged(&job, &Value::map([("data", Value::map([("command", command.into())]))])));
-    let envelope = Envelope::decode(job.into(), &&Value::Null).unwrap();
+    let envelope = Envelope::decode(job.as_bytes(), &&Value::Null).unwrap();
     assert_refused("expand", 160, || Value::build(|sink| envelope.copy_part(Part::Data, sink)));
 }
 
 #[test]
 fn a_message_that_is_too_deep_too_long_or_too_large_is_refused() {
-    let job = |data: String| Envelope::decode(format!(r#"{{"job": "A", "data": {data}}}"#).into(), &&Value::Null);
+    let job = |data: String| Envelope::decode(format!(r#"{{"job": "A", "data": {data}}}"#).as_bytes(), &&Value::Null);
     assert_refused("nested too deeply", 40, || job("[".repeat(10 << 20)));
     assert_refused("4300 digits", 40, || job("9".repeat(10 << 20)));
     assert_refused("over 16777216 bytes", 80, || job(" ".repeat(17 << 20)));

@@ -120,8 +120,8 @@ fn envelope(bytes: &[u8]) {
     });
     _ = Handle::from_saved_group(bytes, &LIMITS).map(|handle| handle.to_value());
     for beside in BESIDE.iter() {
-        _ = Envelope::validate(bytes.into(), &beside);
-        let Ok(envelope) = Envelope::decode(bytes.into(), &beside) else { continue };
+        _ = Envelope::validate(bytes, &beside);
+        let Ok(envelope) = Envelope::decode(bytes, &beside) else { continue };
         _ = envelope.summary();
         _ = Value::build(|sink| envelope.copy_part(Part::Data, sink));
         if let Envelope::Celery(task) = &envelope {
@@ -171,7 +171,7 @@ fn description(bytes: &[u8]) {
                 Step::Push(_) | Step::Schedule { .. } => Value::map([("transport", "redis".into())]),
                 _ => continue,
             };
-            if let Err(error) = Envelope::validate(step.body().into(), &&beside) {
+            if let Err(error) = Envelope::validate(step.body(), &&beside) {
                 panic!("{error}");
             }
         }

@@ -7,7 +7,7 @@ use std::io::Read;
 use flate2::read::ZlibDecoder;
 
 use super::{CONTENT_TYPE, ZLIB};
-use crate::value::json::{Dialect, Document, Node};
+use crate::value::json::{Buffer, Dialect, Document, Node};
 use crate::value::time::{self, Instant};
 use crate::value::{Limits, Sink, Value, base64, copy};
 use crate::{Error, ErrorKind, Result};
@@ -83,12 +83,9 @@ impl Carrier {
 impl TaskMessage {
     /// Whether parsed JSON has the look of kombu's envelope.
     pub fn is_envelope(root: Node<'_>) -> bool {
-        let has = |key| root.get(key).is_some();
-        let in_section = |section, key| root.get(section).and_then(|section| section.get(key)).is_some();
-        has("body")
-            && (in_section("headers", "task")
-                || in_section("properties", "delivery_tag")
-                || in_section("properties", "body_encoding"))
+        let [body, headers, properties] = root.get_each(["body", "headers", "properties"]);
+        let has = |section: Option<Node<'_>>, key| section.and_then(|section| section.get(key)).is_some();
+        body.is_some() && (has(headers, "task") || has(properties, "delivery_tag") || has(properties, "body_encoding"))
     }
 
     /// Whether parsed JSON has the look of a body in protocol 1.
@@ -97,32 +94,37 @@ impl TaskMessage {
     }
 
     /// Parses text that may be kombu's envelope, for [`Self::from_envelope`].
-    pub fn parse_envelope(bytes: impl Into<Vec<u8>>, limits: &Limits) -> Result<Document> {
+    pub fn parse_envelope(bytes: impl AsRef<[u8]>, limits: &Limits) -> Result<Document> {
         Document::parse(bytes, Dialect::Kombu, wire_depth(limits)).map_err(|e| e.with_consequence(EXITS_AND_LOSES))
     }
 
     /// Decodes a message from Redis or Service Bus.
     pub fn from_envelope(envelope: Document, limits: &Limits) -> Result<Self> {
-        let root = envelope.root();
-        let Some(text) = root.get("body").and_then(Node::as_str) else {
+        let [body, properties] = envelope.root().get_each(["body", "properties"]);
+        let Some(text) = body.and_then(Node::as_str) else {
             return Err(fault("body", "kombu's envelope is a map with the task's body as text here", EXITS_AND_LOSES));
         };
-        let body = match root.get("properties").and_then(|all| all.get("body_encoding")).and_then(Node::as_str) {
-            Some("base64") => base64::decode(text).map_err(|e| e.within("body").with_consequence(EXITS_AND_LOSES))?,
+        let body = match properties.and_then(|all| all.get("body_encoding")?.as_str()) {
+            Some("base64") => {
+                let mut body = Buffer::with_capacity(text.len() / 4 * 3);
+                base64::append_decoded(text.as_bytes(), body.bytes())
+                    .map_err(|error| error.within("body").with_consequence(EXITS_AND_LOSES))?;
+                body
+            }
             _ if !text.trim_start().starts_with(['[', '{']) && base64::decode(text).is_ok() => {
                 return Err(fault("properties.body_encoding", "must be base64, since the body is", DROPPED));
             }
-            _ => text.into(),
+            _ => Buffer::copy_of(text.as_bytes()),
         };
         Self::new(Carrier::Kombu(envelope), body, limits)
     }
 
     /// Decodes a message from RabbitMQ. `properties` and `headers` are maps.
-    pub fn from_amqp(body: Vec<u8>, properties: Value, headers: Value, limits: &Limits) -> Result<Self> {
-        Self::new(Carrier::Amqp { headers, properties }, body, limits)
+    pub fn from_amqp(body: &[u8], properties: Value, headers: Value, limits: &Limits) -> Result<Self> {
+        Self::new(Carrier::Amqp { headers, properties }, Buffer::copy_of(body), limits)
     }
 
-    fn new(carrier: Carrier, body: Vec<u8>, limits: &Limits) -> Result<Self> {
+    fn new(carrier: Carrier, mut body: Buffer, limits: &Limits) -> Result<Self> {
         if let (Some(other), path) = carrier.content_type()
             && !other.starts_with(CONTENT_TYPE)
         {
@@ -130,13 +132,13 @@ impl TaskMessage {
         }
         let body = match carrier.get("headers", "compression").as_ref().map(Value::as_str) {
             None => body,
-            Some(Some(ZLIB)) => decompress(&body, limits).map_err(|error| error.within("body"))?,
+            Some(Some(ZLIB)) => decompress(body.bytes(), limits).map_err(|error| error.within("body"))?,
             Some(Some("application/x-bz2" | "application/x-lzma" | "application/x-brotli" | "application/zstd")) => {
                 return Err(Error::malformed("Crossqueue reads only zlib compression").within("headers.compression"));
             }
             Some(_) => return Err(fault("headers.compression", "not a compression that kombu knows", DROPPED)),
         };
-        let body = Document::parse(body, Dialect::Kombu, wire_depth(limits));
+        let body = body.parse(Dialect::Kombu, wire_depth(limits));
         let message = Self { carrier, body: body.map_err(|error| error.within("body").with_consequence(DROPPED))? };
         message.check_shape()?;
         Ok(message)
@@ -216,7 +218,7 @@ impl TaskMessage {
     /// Streams the positional arguments, as a list.
     pub fn copy_args(&self, sink: &mut impl Sink) -> Result<()> {
         match self.args() {
-            Some(args) => copy(&args, sink, usize::MAX),
+            Some(args) => args.copy_to(sink),
             None => copy(&&Value::List(Vec::new()), sink, 1),
         }
     }
@@ -224,7 +226,7 @@ impl TaskMessage {
     /// Streams the keyword arguments, as a map.
     pub fn copy_kwargs(&self, sink: &mut impl Sink) -> Result<()> {
         match self.kwargs() {
-            Some(kwargs) => copy(&kwargs, sink, usize::MAX),
+            Some(kwargs) => kwargs.copy_to(sink),
             None => copy(&&Value::Map(Vec::new()), sink, 1),
         }
     }
@@ -300,13 +302,13 @@ impl TaskMessage {
     }
 }
 
-fn decompress(body: &[u8], limits: &Limits) -> Result<Vec<u8>> {
-    let (mut plain, limit) = (Vec::new(), limits.max_decompressed_bytes);
-    ZlibDecoder::new(body).take(limit as u64 + 1).read_to_end(&mut plain).map_err(|_| {
+fn decompress(body: &[u8], limits: &Limits) -> Result<Buffer> {
+    let (mut plain, limit) = (Buffer::with_capacity(body.len()), limits.max_decompressed_bytes);
+    ZlibDecoder::new(body).take(limit as u64 + 1).read_to_end(plain.bytes()).map_err(|_| {
         Error::malformed("not a zlib stream, which is what Celery means by application/x-gzip")
             .with_consequence(DROPPED)
     })?;
-    if plain.len() > limit {
+    if plain.bytes().len() > limit {
         let why = format!("over {limit} bytes after decompression; raise maxDecompressedBytes");
         return Err(Error::new(ErrorKind::InvalidMessage, why));
     }

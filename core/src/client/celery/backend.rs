@@ -149,7 +149,7 @@ pub(super) fn not_ours() -> Error {
 }
 
 fn hear_reply(reply: &Message, reports: &Mutex<Reports>, limits: &Limits) {
-    let state = TaskState::decode(reply.body().to_vec(), limits);
+    let state = TaskState::decode(reply.body(), limits);
     // A correlation id of the user's own is not the task's, so it serves only for a reply that cannot be read.
     let correlation_id = || Some(reply.properties().ok()?.text(Property::CorrelationId)?.to_owned());
     let task_id = state.as_ref().ok().and_then(|state| state.task_id().map(str::to_owned)).or_else(correlation_id);

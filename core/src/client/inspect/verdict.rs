@@ -92,10 +92,10 @@ impl Verdict {
             ("headers".into(), message.headers.clone()),
         ]);
         let options = &Value::Map(options);
-        let (envelope, problem) = match Envelope::validate(message.body.clone(), &options) {
+        let (envelope, problem) = match Envelope::validate(&message.body, &options) {
             Ok(envelope) => (Some(envelope), None),
             Err(error) if error.kind() == ErrorKind::InvalidMessage => {
-                (Envelope::decode(message.body.clone(), &options).ok(), Some(error))
+                (Envelope::decode(&message.body, &options).ok(), Some(error))
             }
             Err(error) => return Err(error),
         };

@@ -96,7 +96,7 @@ impl Driver {
 
     /// Adds a payload to a queue as it is, and returns its uuid. `done` hears when the broker has it.
     pub fn push(&self, queue: &str, payload: Vec<u8>, delay: Duration, done: Completion<()>) -> Result<Option<String>> {
-        let id = Payload::parse(payload.clone(), self.0.celery.limits()).ok().and_then(|job| job.id().map(Into::into));
+        let id = Payload::parse(&payload, self.0.celery.limits()).ok().and_then(|job| job.id().map(Into::into));
         let plan = self.0.plan(id.as_deref().unwrap_or_default(), queue, payload, None, delay)?;
         self.0.broker.run(plan, done);
         Ok(id)

@@ -32,7 +32,7 @@ impl Content {
     fn read(message: &Message, limits: &Limits) -> Result<Self> {
         let (properties, headers) = (message.properties()?, message.headers(limits.max_depth)?);
         let from_amqp = |headers: Value| {
-            let task = TaskMessage::from_amqp(message.body().to_vec(), properties.to_value(), headers.clone(), limits);
+            let task = TaskMessage::from_amqp(message.body(), properties.to_value(), headers.clone(), limits);
             Self::task(task, || Ok((properties.to_value(), headers)), limits)
         };
         if ["task", "id"].iter().all(|name| headers.get(name).and_then(Value::as_str).is_some()) {
@@ -73,7 +73,7 @@ impl Content {
             let (properties, headers) = properties_and_headers()?;
             let keep = |map: &Value, keys: &[&str]| Value::map(keys.iter().map(|k| (*k, map.get(k).cloned().into())));
             let (properties, headers) = (keep(&properties, &["reply_to"]), keep(&headers, &["task", "id"]));
-            TaskMessage::from_amqp(b"[[],{},{}]".into(), properties, headers, limits)
+            TaskMessage::from_amqp(b"[[],{},{}]", properties, headers, limits)
         };
         match decoded {
             Ok(task) => Self::Task(Box::new(task)),

@@ -220,7 +220,7 @@ impl Adopted {
         sink.begin_map(theirs.len() + ours.len())?;
         for (key, value) in &theirs {
             sink.key(key)?;
-            copy(value, sink, usize::MAX)?;
+            value.copy_to(sink)?;
         }
         for (key, value) in &ours {
             sink.key(key)?;
@@ -240,7 +240,7 @@ impl Adopted {
             (_, Content::Unreadable(..)) => None,
         };
         match data {
-            Some(data) => copy(&data, sink, usize::MAX),
+            Some(data) => data.copy_to(sink),
             None => sink.scalar(Scalar::Null),
         }
     }
@@ -339,11 +339,11 @@ fn copy_arguments(task: &TaskMessage, sink: &mut impl Sink) -> Result<()> {
     sink.begin_map(len)?;
     for (index, value) in positional.into_iter().flatten().enumerate() {
         sink.key(itoa::Buffer::new().format(index))?;
-        copy(&value, sink, usize::MAX)?;
+        value.copy_to(sink)?;
     }
     for (name, value) in named {
         sink.key(name)?;
-        copy(&value, sink, usize::MAX)?;
+        value.copy_to(sink)?;
     }
     sink.end_map(len)
 }

@@ -1,67 +1,102 @@
-use super::{Dialect, read};
-use crate::value::{Key, Scalar, Source, Value, View, copy};
+use super::{BLOCK, Buffer, Dialect};
+use crate::value::{Key, Scalar, Sink, Source, Value, View, copy};
 use crate::{Error, Result};
 
 /// Parsed JSON: the text, and one flat token for each value in it. Its [`Node`]s are a [`Source`].
+#[derive(Clone)]
+pub struct Document(pub(super) Buffer);
+
 #[derive(Clone, Default)]
-pub struct Document {
-    pub(super) text: String,
+pub(super) struct Parsed {
+    /// The text, and then a [`BLOCK`] of zeros.
+    pub text: Vec<u8>,
     /// The strings that had escapes, without them.
-    pub(super) unescaped: String,
-    pub(super) tokens: Vec<Token>,
-    pub(super) typed: Vec<Value>,
-    pub(super) tag_error: Option<Error>,
+    pub unescaped: Vec<u8>,
+    pub tokens: Vec<Token>,
+    pub typed: Vec<Value>,
+    pub tag_error: Option<Error>,
 }
 
-/// A list's items follow its token, and a map's keys and values follow in turn; `end` is the token after them.
+/// A list's items, or a map's keys and values in turn, lie between its token and an end token. Its `end` is the index
+/// after that.
 #[derive(Clone, Copy)]
 pub(super) enum Token {
     Null,
     Bool(bool),
     Int(i64),
     Float(f64),
-    BigInt { start: u32, end: u32 },
-    Text { start: u32, end: u32 },
-    Unescaped { start: u32, end: u32 },
-    Typed(u32),
+    BigInt(Span),
+    Text(Span),
+    Key(Span),
+    Typed { index: u32, end: u32 },
     List { len: u32, end: u32 },
     Map { len: u32, end: u32 },
+    EndList,
+    EndMap { len: u32 },
+}
+
+/// A part of the text, or of the strings that had escapes.
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    pub start: u32,
+    pub len: u32,
+    pub had_escapes: bool,
+}
+
+impl Parsed {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn text_at(&self, Span { start, len, had_escapes }: Span) -> &str {
+        let all = if had_escapes { &self.unescaped } else { &self.text };
+        // SAFETY: the reader checked the text as UTF-8, cut it only at ASCII, and wrote whole characters for escapes.
+        unsafe { std::str::from_utf8_unchecked(all.get_unchecked(start as usize..start as usize + len as usize)) }
+    }
 }
 
 impl Document {
     /// Parses `bytes`. A failure is an [`crate::ErrorKind::InvalidMessage`] that gives the position, never the text.
-    pub fn parse(bytes: impl Into<Vec<u8>>, dialect: Dialect, max_depth: usize) -> Result<Self> {
-        read::parse(bytes.into(), dialect, max_depth)
+    pub fn parse(bytes: impl AsRef<[u8]>, dialect: Dialect, max_depth: usize) -> Result<Self> {
+        Buffer::copy_of(bytes.as_ref()).parse(dialect, max_depth)
     }
 
     /// The whole value.
+    #[inline]
     pub fn root(&self) -> Node<'_> {
-        Node { document: self, index: 0 }
+        Node { parsed: self.0.parsed(), index: 0 }
     }
 
     /// The text that was parsed.
-    pub fn text(&self) -> &str {
-        &self.text
+    pub fn text(&self) -> &[u8] {
+        let padded = &self.0.parsed().text;
+        &padded[..padded.len() - BLOCK]
     }
 
     /// Why kombu would refuse this text: the first `__type__` map that is unknown or ill-formed.
     /// Such a map is kept as a plain one, since an app can register types of its own.
     pub fn tag_error(&self) -> Option<&Error> {
-        self.tag_error.as_ref()
+        self.0.parsed().tag_error.as_ref()
     }
 }
 
 /// A value in a [`Document`].
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
-    pub(super) document: &'a Document,
+    pub(super) parsed: &'a Parsed,
     pub(super) index: u32,
 }
 
 impl<'a> Node<'a> {
     #[inline]
     fn token(self) -> Token {
-        self.document.tokens[self.index as usize]
+        self.parsed.tokens[self.index as usize]
+    }
+
+    /// The index of the token after this value.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn end(self) -> u32 {
+        match self.token() {
+            Token::List { end, .. } | Token::Map { end, .. } | Token::Typed { end, .. } => end,
+            _ => self.index + 1,
+        }
     }
 
     #[inline]
@@ -75,15 +110,31 @@ impl<'a> Node<'a> {
     }
 
     /// The entries, if this is a map.
+    #[inline]
     pub fn entries(self) -> Option<impl ExactSizeIterator<Item = (&'a str, Node<'a>)>> {
         let Token::Map { len, .. } = self.token() else { return None };
-        let entries = Entries(self.children(len * 2));
+        let entries = Entries(self.children(len));
         Some(entries.map(|(key, value)| (if let Key::Text(key) = key { key } else { "" }, value)))
     }
 
     /// A map's value for `key`, which may be null. As in Python and PHP, the last of two equal keys wins.
+    #[inline]
     pub fn get(self, key: &str) -> Option<Node<'a>> {
-        self.entries()?.filter(|(name, _)| *name == key).last().map(|(_, value)| value)
+        let [value] = self.get_each([key]);
+        value
+    }
+
+    /// As [`Self::get`], for several keys in one pass.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn get_each<const N: usize>(self, keys: [&str; N]) -> [Option<Node<'a>>; N] {
+        let mut found = [None; N];
+        let Some(entries) = self.entries() else { return found };
+        for (name, value) in entries {
+            if let Some(at) = keys.iter().position(|key| *key == name) {
+                found[at] = Some(value);
+            }
+        }
+        found
     }
 
     /// A map's value for `key`, unless it is absent or null.
@@ -104,13 +155,7 @@ impl<'a> Node<'a> {
     /// The text, if this is text.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn as_str(self) -> Option<&'a str> {
-        let (text, start, end) = match self.token() {
-            Token::Text { start, end } => (&self.document.text, start, end),
-            Token::Unescaped { start, end } => (&self.document.unescaped, start, end),
-            _ => return None,
-        };
-        // SAFETY: the reader starts and ends a string at a quote, or at the length that `unescaped` had.
-        Some(unsafe { text.get_unchecked(start as usize..end as usize) })
+        if let Token::Text(span) = self.token() { Some(self.parsed.text_at(span)) } else { None }
     }
 
     /// The integer, if this is one that fits 64 bits.
@@ -125,7 +170,51 @@ impl<'a> Node<'a> {
 
     /// An owned copy.
     pub fn to_value(self) -> Result<Value> {
-        Value::build(|builder| copy(&self, builder, usize::MAX))
+        Value::build(|builder| self.copy_to(builder))
+    }
+
+    /// As [`copy`] with no limit on depth, and faster, since the tokens are already in the order that a sink takes.
+    #[inline(never)]
+    pub fn copy_to(self, sink: &mut impl Sink) -> Result<()> {
+        let (parsed, end) = (self.parsed, self.end() as usize);
+        let mut tokens = parsed.tokens[self.index as usize..end].iter();
+        while let Some(token) = tokens.next() {
+            let index = (end - tokens.len() - 1) as u32;
+            let taken = match *token {
+                Token::Key(span) => sink.key(parsed.text_at(span)),
+                Token::Text(span) => sink.scalar(Scalar::Text(parsed.text_at(span))),
+                Token::Int(int) => sink.scalar(Scalar::Int(int)),
+                Token::Float(float) => sink.scalar(Scalar::Float(float)),
+                Token::Bool(flag) => sink.scalar(Scalar::Bool(flag)),
+                Token::Null => sink.scalar(Scalar::Null),
+                Token::List { len, .. } => sink.begin_list(len as usize),
+                Token::Map { len, .. } => sink.begin_map(len as usize),
+                Token::EndList => sink.end_list(),
+                Token::EndMap { len } => sink.end_map(len as usize),
+                Token::BigInt(_) | Token::Typed { .. } => {
+                    let typed = Node { parsed, index };
+                    tokens = parsed.tokens[typed.end() as usize..end].iter();
+                    copy(&typed, sink, 0)
+                }
+            };
+            if let Err(error) = taken {
+                return Err(self.locate(index, error));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives an error the path from this value to the token at `index`.
+    #[cold]
+    fn locate(self, index: u32, error: Error) -> Error {
+        let holds = |node: &Node<'_>| (node.index..node.end()).contains(&index);
+        if let Some((at, item)) = self.items().and_then(|items| items.enumerate().find(|(_, item)| holds(item))) {
+            return item.locate(index, error).at_index(at);
+        }
+        match self.entries().and_then(|mut entries| entries.find(|(_, value)| holds(value))) {
+            Some((key, value)) => value.locate(index, error).within(key),
+            None => error,
+        }
     }
 }
 
@@ -143,10 +232,7 @@ impl<'a> Iterator for Items<'a> {
     fn next(&mut self) -> Option<Node<'a>> {
         self.left = self.left.checked_sub(1)?;
         let item = self.next;
-        self.next.index = match item.token() {
-            Token::List { end, .. } | Token::Map { end, .. } => end,
-            _ => item.index + 1,
-        };
+        self.next.index = item.end();
         Some(item)
     }
 
@@ -165,11 +251,15 @@ impl<'a> Iterator for Entries<'a> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Self::Item> {
-        Some((Key::Text(self.0.next()?.as_str()?), self.0.next()?))
+        let key = self.0.next;
+        self.0.next.index += 1;
+        let value = self.0.next()?;
+        let Token::Key(span) = key.token() else { return None };
+        Some((Key::Text(key.parsed.text_at(span)), value))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.0.len() / 2, Some(self.0.len() / 2))
+        self.0.size_hint()
     }
 }
 
@@ -183,14 +273,15 @@ impl<'a> Source<'a> for Node<'a> {
     fn view(&self) -> Result<View<'a, Self>> {
         Ok(View::Scalar(match self.token() {
             Token::List { len, .. } => return Ok(View::List(self.children(len))),
-            Token::Map { len, .. } => return Ok(View::Map(Entries(self.children(len * 2)))),
+            Token::Map { len, .. } => return Ok(View::Map(Entries(self.children(len)))),
             Token::Null => Scalar::Null,
             Token::Bool(flag) => Scalar::Bool(flag),
             Token::Int(int) => Scalar::Int(int),
             Token::Float(float) => Scalar::Float(float),
-            Token::BigInt { start, end } => Scalar::BigInt(self.document.text[start as usize..end as usize].into()),
-            Token::Text { .. } | Token::Unescaped { .. } => Scalar::Text(self.as_str().unwrap_or_default()),
-            Token::Typed(index) => match (&self.document.typed[index as usize]).view()? {
+            Token::BigInt(span) => Scalar::BigInt(self.parsed.text_at(span).into()),
+            Token::Text(span) => Scalar::Text(self.parsed.text_at(span)),
+            Token::Key(_) | Token::EndList | Token::EndMap { .. } => unreachable!("a node is a value"),
+            Token::Typed { index, .. } => match (&self.parsed.typed[index as usize]).view()? {
                 View::Scalar(scalar) => scalar,
                 _ => unreachable!("kombu's typed values are scalars"),
             },

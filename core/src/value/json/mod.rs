@@ -1,11 +1,13 @@
 //! JSON as Python and PHP read and write it.
 
+mod buffer;
 mod document;
 mod kombu;
 mod read;
 mod short;
 mod write;
 
+pub(crate) use buffer::Buffer;
 pub use document::{Document, Node};
 pub use write::{Writer, write_string};
 
@@ -42,6 +44,21 @@ pub fn to_vec<'a>(source: &impl Source<'a>, dialect: Dialect, limits: &Limits) -
     let mut writer = Writer::new(dialect, limits.max_message_bytes);
     super::copy(source, &mut writer, limits.max_depth)?;
     Ok(writer.finish())
+}
+
+/// The most bytes that [`specials`] looks at.
+const BLOCK: usize = 32;
+
+/// A bit for each of 16 or 32 bytes that a JSON string cannot hold as it is: a quote, a backslash or a control character.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn specials<const N: usize>(block: [u8; N]) -> u32 {
+    const { assert!(N == 16 || N == BLOCK) };
+    block.as_chunks().0.iter().rev().fold(0, |later, half| {
+        let (bytes, all) = (wide::u8x16::new(*half), wide::u8x16::splat);
+        // Flipping this bit moves the quote to just after the control characters, and keeps those among themselves.
+        let flipped = bytes ^ all(2);
+        later << 16 | (flipped.min(all(0x20)).simd_eq(flipped) | bytes.simd_eq(all(b'\\'))).to_bitmask()
+    })
 }
 
 /// The length of the run of bytes at the start of `bytes` that a JSON string holds as they are.

@@ -1,204 +1,128 @@
 //! The one JSON reader. Python's JSON has `NaN` and integers of any size, which strict parsers refuse or round.
+//!
+//! All of it is inlined into one loop, and nothing out of line borrows the reader, so its state stays in registers.
 
-use super::document::{Document, Node, Token};
-use super::{Dialect, kombu, plain_run};
+use super::document::{Node, Parsed, Span, Token};
+use super::{BLOCK, Dialect, kombu, specials};
 use crate::value::{Limits, number};
 use crate::{Error, ErrorKind, Result};
 
-pub(super) fn parse(bytes: Vec<u8>, dialect: Dialect, max_depth: usize) -> Result<Document> {
-    if u32::try_from(bytes.len()).is_err() {
+pub(super) fn parse(parsed: &mut Parsed, dialect: Dialect, max_depth: usize) -> Result<()> {
+    if u32::try_from(parsed.text.len()).is_err() {
         return Err(Error::malformed("the JSON text is over 4 GiB"));
     }
-    if let Err(error) = simdutf8::compat::from_utf8(&bytes) {
-        return Err(Error::malformed(format!("not valid UTF-8 at byte {}", error.valid_up_to())));
+    parsed.text.extend_from_slice(&[0; BLOCK]);
+    let Parsed { text, unescaped, tokens, .. } = parsed;
+    if simdutf8::basic::from_utf8(text).is_err() {
+        let valid = std::str::from_utf8(text).map_or_else(|error| error.valid_up_to(), str::len);
+        return Err(Error::malformed(format!("not valid UTF-8 at byte {valid}")));
     }
-    let tokens = Vec::with_capacity((bytes.len() / 8).min(1 << 16) + 4);
-    // SAFETY: checked as UTF-8 above.
-    let text = unsafe { String::from_utf8_unchecked(bytes) };
-    let mut reader = Reader { document: Document { text, tokens, ..Document::default() }, at: 0, dialect };
-    reader.value(max_depth)?;
-    match reader.skip_space() {
-        None => Ok(reader.document),
-        Some(_) => Err(reader.expected("the end of the text")),
+    let (mut unescaped, mut tagged) = (Unescaped { bytes: unescaped, len: 0 }, Vec::new());
+    Reader { cursor: Cursor { text, at: 0 }, tokens, unescaped: &mut unescaped, tagged: &mut tagged, dialect }
+        .read(max_depth)?;
+    tagged.into_iter().for_each(|index| resolve_tag(parsed, index));
+    Ok(())
+}
+
+fn resolve_tag(parsed: &mut Parsed, index: u32) {
+    let map = Node { parsed, index };
+    let Some((tag, value)) = map.get(kombu::TYPE_KEY).zip(map.get(kombu::VALUE_KEY)) else { return };
+    let end = map.end();
+    match kombu::read(tag, value) {
+        Ok(typed) => {
+            parsed.tokens[index as usize] = Token::Typed { index: parsed.typed.len() as u32, end };
+            parsed.typed.push(typed);
+        }
+        Err(error) => _ = parsed.tag_error.get_or_insert(error),
     }
 }
 
-struct Reader {
-    document: Document,
+/// A place in UTF-8 text that ends in a [`BLOCK`] of zeros. It only moves past bytes that it has seen not to be zero.
+#[derive(Clone, Copy)]
+struct Cursor<'a> {
+    text: &'a [u8],
     at: usize,
-    dialect: Dialect,
 }
 
-impl Reader {
-    #[inline]
-    fn peek(&self) -> Option<u8> {
-        self.document.text.as_bytes().get(self.at).copied()
-    }
-
-    #[inline]
-    fn rest(&self) -> &[u8] {
-        &self.document.text.as_bytes()[self.at..]
+impl Cursor<'_> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn ahead<const N: usize>(self) -> [u8; N] {
+        const { assert!(N <= BLOCK) };
+        debug_assert!(self.at + BLOCK <= self.text.len());
+        // SAFETY: the cursor never passes the first of the zeros, so a whole block lies ahead.
+        unsafe { self.text.as_ptr().add(self.at).cast::<[u8; N]>().read() }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn skip_space(&mut self) -> Option<u8> {
+    fn peek(self) -> u8 {
+        self.ahead::<1>()[0]
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn skip_space(&mut self) -> u8 {
         loop {
             match self.peek() {
-                Some(b' ' | b'\n' | b'\r' | b'\t') => self.at += 1,
-                other => return other,
+                byte if byte > b' ' || !matches!(byte, b' ' | b'\n' | b'\r' | b'\t') => return byte,
+                _ => self.at += 1,
             }
         }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn eat(&mut self, word: &[u8]) -> bool {
-        let found = self.rest().starts_with(word);
-        self.at += if found { word.len() } else { 0 };
+    fn eat<const N: usize>(&mut self, word: &[u8; N]) -> bool {
+        if self.ahead() != *word {
+            return false;
+        }
+        self.at += N;
+        true
+    }
+
+    /// Takes `mark`, which may come after space.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn eat_mark(&mut self, mark: u8) -> bool {
+        let found = self.peek() == mark || self.skip_space() == mark;
+        if found {
+            self.at += 1;
+        }
         found
     }
 
     #[cold]
-    fn expected(&self, what: &str) -> Error {
-        let before = &self.document.text.as_bytes()[..self.at];
+    #[inline(never)]
+    fn expected(self, what: &str) -> Error {
+        let before = &self.text[..self.at];
         let line = before.iter().filter(|byte| **byte == b'\n').count() + 1;
         let column =
             before.iter().rev().take_while(|byte| **byte != b'\n').filter(|byte| **byte as i8 >= -0x40).count();
         Error::malformed(format!("not valid JSON: expected {what} at line {line}, column {}", column + 1))
     }
 
+    /// Moves to the next quote, backslash or control character, and shows `visit` each block on the way.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn value(&mut self, depth_left: usize) -> Result<()> {
-        let token = match self.skip_space() {
-            Some(b'"') => self.string()?,
-            Some(b'-' | b'0'..=b'9') => self.number()?,
-            Some(b'[' | b'{') if depth_left == 0 => return Err(Limits::too_deep().with_kind(ErrorKind::InvalidMessage)),
-            Some(b'[') => return self.list(depth_left - 1),
-            Some(b'{') => return self.map(depth_left - 1),
-            _ if self.eat(b"null") => Token::Null,
-            _ if self.eat(b"true") => Token::Bool(true),
-            _ if self.eat(b"false") => Token::Bool(false),
-            _ if !self.dialect.is_php() && self.eat(b"NaN") => Token::Float(f64::NAN),
-            _ if !self.dialect.is_php() && self.eat(b"Infinity") => Token::Float(f64::INFINITY),
-            _ => return Err(self.expected("a value")),
-        };
-        self.document.tokens.push(token);
-        Ok(())
-    }
-
-    /// Reads the members of a list or map, and returns the index of its own token and how many there were.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn members(&mut self, close: u8, mut member: impl FnMut(&mut Self) -> Result<()>) -> Result<(usize, u32)> {
-        let (index, mut len) = (self.document.tokens.len(), 0);
-        self.document.tokens.push(Token::Null);
-        self.at += 1;
-        if self.skip_space() != Some(close) {
-            loop {
-                member(self)?;
-                len += 1;
-                match self.skip_space() {
-                    Some(b',') => self.at += 1,
-                    Some(byte) if byte == close => break,
-                    _ => return Err(self.expected(&format!("',' or '{}'", char::from(close)))),
-                }
-            }
-        }
-        self.at += 1;
-        Ok((index, len))
-    }
-
-    #[inline(never)]
-    fn list(&mut self, depth_left: usize) -> Result<()> {
-        let (index, len) = self.members(b']', |reader| reader.value(depth_left))?;
-        self.document.tokens[index] = Token::List { len, end: self.document.tokens.len() as u32 };
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn map(&mut self, depth_left: usize) -> Result<()> {
-        let (index, len) = self.members(b'}', |reader| {
-            if reader.skip_space() != Some(b'"') {
-                return Err(reader.expected("a key in double quotes"));
-            }
-            let key = reader.string()?;
-            reader.document.tokens.push(key);
-            if reader.skip_space() != Some(b':') {
-                return Err(reader.expected("':'"));
-            }
-            reader.at += 1;
-            reader.value(depth_left)
-        })?;
-        self.document.tokens[index] = Token::Map { len, end: self.document.tokens.len() as u32 };
-        if len == 2 && self.dialect == Dialect::Kombu {
-            self.resolve_tag(index);
-        }
-        Ok(())
-    }
-
-    fn resolve_tag(&mut self, index: usize) {
-        let map = Node { document: &self.document, index: index as u32 };
-        let Some((tag, value)) = map.get(kombu::TYPE_KEY).and_then(|tag| Some((tag, map.get(kombu::VALUE_KEY)?)))
-        else {
-            return;
-        };
-        match kombu::read(tag, value) {
-            Ok(typed) => {
-                self.document.tokens.truncate(index);
-                self.document.tokens.push(Token::Typed(self.document.typed.len() as u32));
-                self.document.typed.push(typed);
-            }
-            Err(error) => _ = self.document.tag_error.get_or_insert(error),
-        }
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn string(&mut self) -> Result<Token> {
-        self.at += 1;
-        let start = self.at;
-        self.at += plain_run(self.rest());
-        if self.peek() == Some(b'"') {
-            self.at += 1;
-            return Ok(Token::Text { start: start as u32, end: self.at as u32 - 1 });
-        }
-        self.escaped_string(start)
-    }
-
-    #[inline(never)]
-    fn escaped_string(&mut self, mut run_start: usize) -> Result<Token> {
-        let start = self.document.unescaped.len() as u32;
+    fn skip_plain<const N: usize>(&mut self, mut visit: impl FnMut(usize, [u8; N])) {
         loop {
-            self.document.unescaped.push_str(&self.document.text[run_start..self.at]);
-            while self.eat(b"\\") {
-                let character = self.escape()?;
-                self.document.unescaped.push(character);
+            let block = self.ahead();
+            visit(self.at, block);
+            match specials(block) {
+                0 => self.at += N,
+                found => return self.at += found.trailing_zeros() as usize,
             }
-            match self.peek() {
-                Some(b'"') => break,
-                None | Some(..0x20) => return Err(self.expected("a closing quote")),
-                _ => run_start = self.at,
-            }
-            self.at += plain_run(self.rest());
+        }
+    }
+
+    /// Reads what follows a backslash, other than a `u`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn short_escape(&mut self) -> Result<u8> {
+        static MEANINGS: [u8; 256] = table(b"\"\\/nrtbf", b"\"\\/\n\r\t\x08\x0c", 0);
+        let meaning = MEANINGS[usize::from(self.peek())];
+        if meaning == 0 {
+            return Err(self.expected("an escape such as \\n, or a doubled backslash"));
         }
         self.at += 1;
-        Ok(Token::Unescaped { start, end: self.document.unescaped.len() as u32 })
+        Ok(meaning)
     }
 
-    #[inline]
-    fn escape(&mut self) -> Result<char> {
-        let character = match self.peek() {
-            Some(b'u') => return self.unicode_escape(),
-            Some(byte @ (b'"' | b'\\' | b'/')) => char::from(byte),
-            Some(b'n') => '\n',
-            Some(b'r') => '\r',
-            Some(b't') => '\t',
-            Some(b'b') => '\u{8}',
-            Some(b'f') => '\u{c}',
-            _ => return Err(self.expected("an escape such as \\n, or a doubled backslash")),
-        };
-        self.at += 1;
-        Ok(character)
-    }
-
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn unicode_escape(&mut self) -> Result<char> {
         let mut code = self.code_unit()?;
         if (0xd800..0xdc00).contains(&code)
@@ -210,59 +134,262 @@ impl Reader {
         char::from_u32(code).ok_or_else(|| self.expected("both halves of a surrogate pair"))
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn code_unit(&mut self) -> Result<u32> {
-        let unit = match self.rest().first_chunk::<5>() {
-            Some([b'u', hex @ ..]) => hex.iter().try_fold(0, |unit, b| Some(unit << 4 | char::from(*b).to_digit(16)?)),
-            _ => None,
-        };
-        let unit = unit.ok_or_else(|| self.expected("\\u and four hex digits"))?;
+        const VALUES: [u8; 22] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 10, 11, 12, 13, 14, 15];
+        static HEX: [u8; 256] = table(b"0123456789abcdefABCDEF", &VALUES, u8::MAX);
+        let [letter, hex @ ..] = self.ahead::<5>();
+        let [a, b, c, d] = hex.map(|digit| u32::from(HEX[usize::from(digit)]));
+        if letter != b'u' || a | b | c | d > 15 {
+            return Err(self.expected("\\u and four hex digits"));
+        }
         self.at += 5;
-        Ok(unit)
+        Ok(a << 12 | b << 8 | c << 4 | d)
     }
 
     /// Reads one digit or more onto the end of `value`, which may wrap, and returns how many there were.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn digits(&mut self, value: &mut u64) -> Result<usize> {
-        let mut count = 0;
-        for digit in self.rest().iter().map(|byte| byte.wrapping_sub(b'0')).take_while(|digit| *digit < 10) {
-            *value = value.wrapping_mul(10).wrapping_add(digit.into());
-            count += 1;
+        let start = self.at;
+        while let Some((count, digits)) = number::leading_digits(self.ahead()) {
+            *value = value.wrapping_mul(number::POWERS_OF_TEN[count]).wrapping_add(digits);
+            self.at += count;
+            if count < 8 {
+                break;
+            }
         }
-        self.at += count;
-        if count == 0 { Err(self.expected("a digit")) } else { Ok(count) }
+        if self.at == start { Err(self.expected("a digit")) } else { Ok(self.at - start) }
+    }
+
+    /// Converts the number from `start` on, which has an exponent or too many digits for 64 bits.
+    #[inline(never)]
+    fn long_number(self, start: usize, is_integer: bool) -> Result<Token> {
+        let text = std::str::from_utf8(&self.text[start..self.at]).unwrap_or_default();
+        if !is_integer {
+            return text.parse().map(Token::Float).map_err(|_| self.expected("a number"));
+        }
+        if text.trim_start_matches('-').len() > number::MOST_DIGITS {
+            return Err(self.expected(&format!("at most {} digits, which is all Python reads,", number::MOST_DIGITS)));
+        }
+        Ok(text.parse().map_or(Token::BigInt(span(start, self.at, false)), Token::Int))
+    }
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn span(start: usize, end: usize, had_escapes: bool) -> Span {
+    Span { start: start as u32, len: (end - start) as u32, had_escapes }
+}
+
+const fn table<const N: usize>(keys: &[u8; N], values: &[u8; N], otherwise: u8) -> [u8; 256] {
+    let (mut table, mut at) = ([otherwise; 256], 0);
+    while at < N {
+        table[keys[at] as usize] = values[at];
+        at += 1;
+    }
+    table
+}
+
+/// The strings that had escapes, in the first `len` bytes. The rest is room for writing whole blocks.
+struct Unescaped<'a> {
+    bytes: &'a mut Vec<u8>,
+    len: usize,
+}
+
+impl Unescaped<'_> {
+    /// Adds the string that starts at the cursor, and gives the place after its closing quote.
+    #[inline(never)]
+    fn add(&mut self, mut cursor: Cursor<'_>) -> Result<usize> {
+        // No escape is shorter than what it stands for.
+        if self.bytes.len() < cursor.text.len() {
+            *self.bytes = vec![0; cursor.text.len() + cursor.text.len() / 4];
+        }
+        let (out, mut len) = (self.bytes.as_mut_slice(), self.len);
+        loop {
+            let behind = cursor.at - len;
+            cursor.skip_plain::<BLOCK>(|at, block| out[at - behind..][..BLOCK].copy_from_slice(&block));
+            len = cursor.at - behind;
+            if cursor.peek() != b'\\' {
+                self.len = len;
+                return if cursor.eat(b"\"") { Ok(cursor.at) } else { Err(cursor.expected("a closing quote")) };
+            }
+            cursor.at += 1;
+            if cursor.peek() != b'u' {
+                out[len] = cursor.short_escape()?;
+                len += 1;
+                continue;
+            }
+            // Python and PHP escape all that is not ASCII, so these come in runs.
+            loop {
+                len += cursor.unicode_escape()?.encode_utf8(&mut out[len..][..4]).len();
+                if cursor.ahead() != *b"\\u" {
+                    break;
+                }
+                cursor.at += 1;
+            }
+        }
+    }
+}
+
+struct Reader<'a, 'u> {
+    cursor: Cursor<'a>,
+    tokens: &'a mut Vec<Token>,
+    unescaped: &'a mut Unescaped<'u>,
+    /// The maps that may be kombu's typed values, inner ones first.
+    tagged: &'a mut Vec<u32>,
+    dialect: Dialect,
+}
+
+/// The innermost list or map that has not ended. Until it does, its token holds the `index` and `len` of the one
+/// around it.
+struct Open {
+    index: u32,
+    len: u32,
+    is_map: bool,
+}
+
+impl Open {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn closer(&self) -> u8 {
+        if self.is_map { b'}' } else { b']' }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn number(&mut self) -> Result<Token> {
-        const POWERS: [f64; 15] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
-        let start = self.at;
-        let negative = self.eat(b"-");
-        if negative && !self.dialect.is_php() && self.eat(b"Infinity") {
-            return Ok(Token::Float(f64::NEG_INFINITY));
+    fn token(&self, len: u32, end: u32) -> Token {
+        if self.is_map { Token::Map { len, end } } else { Token::List { len, end } }
+    }
+}
+
+impl Reader<'_, '_> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn read(mut self, max_depth: usize) -> Result<()> {
+        let (mut open, mut depth) = (Open { index: 0, len: 0, is_map: false }, 0);
+        loop {
+            if self.cursor.eat_mark(b'"') {
+                self.string::<BLOCK>(Token::Text)?;
+            } else if let opener @ (b'[' | b'{') = self.cursor.peek() {
+                if depth == max_depth {
+                    return Err(Limits::too_deep().with_kind(ErrorKind::InvalidMessage));
+                }
+                let inner = Open { index: self.tokens.len() as u32, len: 0, is_map: opener == b'{' };
+                self.tokens.push(inner.token(open.len, open.index));
+                (open, depth, self.cursor.at) = (inner, depth + 1, self.cursor.at + 1);
+                if self.cursor.skip_space() != open.closer() {
+                    self.begin_member(&mut open)?;
+                    continue;
+                }
+            } else {
+                self.word_or_number()?;
+            }
+            loop {
+                if depth == 0 {
+                    return self.finish();
+                }
+                if self.cursor.eat_mark(b',') {
+                    break self.begin_member(&mut open)?;
+                }
+                (open, depth) = (self.close(open)?, depth - 1);
+            }
         }
-        let mut mantissa = 0;
-        let whole = if self.eat(b"0") { 1 } else { self.digits(&mut mantissa)? };
-        let places = if self.eat(b".") { self.digits(&mut mantissa)? } else { 0 };
-        let has_exponent = matches!(self.peek(), Some(b'e' | b'E'));
-        if has_exponent {
-            self.at += 1;
-            _ = self.eat(b"-") || self.eat(b"+");
-            self.digits(&mut 0)?;
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn finish(mut self) -> Result<()> {
+        self.cursor.skip_space();
+        let is_at_end = self.cursor.at + BLOCK == self.cursor.text.len();
+        if is_at_end { Ok(()) } else { Err(self.cursor.expected("the end of the text")) }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn begin_member(&mut self, open: &mut Open) -> Result<()> {
+        open.len += 1;
+        if !open.is_map {
+            return Ok(());
+        }
+        if !self.cursor.eat_mark(b'"') {
+            return Err(self.cursor.expected("a key in double quotes"));
+        }
+        self.string::<16>(Token::Key)?;
+        if self.cursor.eat_mark(b':') { Ok(()) } else { Err(self.cursor.expected("':'")) }
+    }
+
+    /// Ends a list or map, and gives the one around it.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn close(&mut self, open: Open) -> Result<Open> {
+        if self.cursor.peek() != open.closer() {
+            return Err(self.cursor.expected(if open.is_map { "',' or '}'" } else { "',' or ']'" }));
+        }
+        self.cursor.at += 1;
+        if self.dialect == Dialect::Kombu && open.is_map && open.len == 2 {
+            match self.tokens[open.index as usize + 1] {
+                Token::Key(Span { start, had_escapes: false, .. }) if self.cursor.text[start as usize] != b'_' => {}
+                _ => self.tagged.push(open.index),
+            }
+        }
+        self.tokens.push(if open.is_map { Token::EndMap { len: open.len } } else { Token::EndList });
+        let closed = open.token(open.len, self.tokens.len() as u32);
+        let (Token::List { len, end: index } | Token::Map { len, end: index }) =
+            std::mem::replace(&mut self.tokens[open.index as usize], closed)
+        else {
+            unreachable!("what is open is a list or a map")
+        };
+        Ok(Open { index, len, is_map: matches!(self.tokens[index as usize], Token::Map { .. }) })
+    }
+
+    /// Reads a string, from after its opening quote, `N` bytes at a time.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn string<const N: usize>(&mut self, token: fn(Span) -> Token) -> Result<()> {
+        let start = self.cursor;
+        self.cursor.skip_plain::<N>(|_, _| {});
+        if self.cursor.peek() == b'"' {
+            self.tokens.push(token(span(start.at, self.cursor.at, false)));
+            self.cursor.at += 1;
+        } else {
+            let first = self.unescaped.len;
+            self.cursor.at = self.unescaped.add(start)?;
+            self.tokens.push(token(span(first, self.unescaped.len, true)));
+        }
+        Ok(())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn word_or_number(&mut self) -> Result<()> {
+        let (cursor, is_python) = (&mut self.cursor, !self.dialect.is_php());
+        match cursor.peek() {
+            b'0'..=b'9' => return self.number(),
+            b'n' if cursor.eat(b"null") => self.tokens.push(Token::Null),
+            b't' if cursor.eat(b"true") => self.tokens.push(Token::Bool(true)),
+            b'f' if cursor.eat(b"false") => self.tokens.push(Token::Bool(false)),
+            b'N' if is_python && cursor.eat(b"NaN") => self.tokens.push(Token::Float(f64::NAN)),
+            b'I' if is_python && cursor.eat(b"Infinity") => self.tokens.push(Token::Float(f64::INFINITY)),
+            b'-' if is_python && cursor.eat(b"-Infinity") => self.tokens.push(Token::Float(f64::NEG_INFINITY)),
+            b'-' => return self.number(),
+            _ => return Err(cursor.expected("a value")),
+        }
+        Ok(())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn number(&mut self) -> Result<()> {
+        let (start, cursor, mut mantissa) = (self.cursor.at, &mut self.cursor, 0);
+        let negative = cursor.eat(b"-");
+        let (whole, mut places) = (if cursor.eat(b"0") { 1 } else { cursor.digits(&mut mantissa)? }, 0);
+        if cursor.peek() == b'.' {
+            cursor.at += 1;
+            places = cursor.digits(&mut mantissa)?;
+        }
+        if matches!(cursor.peek(), b'e' | b'E') {
+            cursor.at += 1;
+            _ = cursor.eat(b"-") || cursor.eat(b"+");
+            cursor.digits(&mut 0)?;
+            self.tokens.push(cursor.long_number(start, false)?);
         } else if places == 0 && whole < 19 {
-            return Ok(Token::Int(if negative { -(mantissa as i64) } else { mantissa as i64 }));
-        } else if whole + places <= POWERS.len() {
-            // Both operands are exact as doubles, so the one division rounds correctly.
-            let magnitude = mantissa as f64 / POWERS[places];
-            return Ok(Token::Float(if negative { -magnitude } else { magnitude }));
+            self.tokens.push(Token::Int(if negative { -(mantissa as i64) } else { mantissa as i64 }));
+        } else if places > 0 && whole + places <= 19 {
+            let magnitude = number::nearest_double(mantissa, places);
+            self.tokens.push(Token::Float(if negative { -magnitude } else { magnitude }));
+        } else {
+            self.tokens.push(cursor.long_number(start, places == 0)?);
         }
-        let text = &self.document.text[start..self.at];
-        if has_exponent || places > 0 {
-            return text.parse().map(Token::Float).map_err(|_| self.expected("a number"));
-        }
-        if whole > number::MOST_DIGITS {
-            return Err(self.expected(&format!("at most {} digits, which is all Python reads,", number::MOST_DIGITS)));
-        }
-        Ok(text.parse().map_or(Token::BigInt { start: start as u32, end: self.at as u32 }, Token::Int))
+        Ok(())
     }
 }
