@@ -115,7 +115,8 @@ fn a_message_that_expands_is_refused() {
 
 #[test]
 fn a_message_that_is_too_deep_too_long_or_too_large_is_refused() {
-    let job = |data: String| Envelope::decode(format!(r#"{{"job": "A", "data": {data}}}"#).as_bytes(), &&Value::Null);
+    let payload = |data: String| [r#"{"job": "A", "data": "#, &data, "}"].concat();
+    let job = |data| Envelope::decode(payload(data).as_bytes(), &&Value::Null);
     assert_refused("nested too deeply", 40, || job("[".repeat(10 << 20)));
     assert_refused("4300 digits", 40, || job("9".repeat(10 << 20)));
     assert_refused("over 16777216 bytes", 80, || job(" ".repeat(17 << 20)));
