@@ -224,7 +224,7 @@ impl Broker {
     pub fn close(&self, done: Completion<()>) {
         self.shared.closed.store(true, Ordering::SeqCst);
         match self.shared.executor.get() {
-            Some(executor) => executor.submit(Request::Close(done)),
+            Some(executor) => executor.submit(Request::Close(wait::close_within(self.timeout(), done))),
             None => done.complete(Ok(())),
         }
     }

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
+
+use super::{Completion, runtime};
 
 /// However short a timeout is, the broker gets this long to answer. One that takes longer counts as silent.
 pub(crate) const ANSWER_TIME: Duration = Duration::from_secs(1);
@@ -46,4 +48,12 @@ impl Wait {
             self.limit = self.deadline + SETUP_TIME;
         }
     }
+}
+
+/// Lets a `close` return after `limit`, by when every send has ended. Only its goodbyes to a silent broker can be
+/// left then, and nothing depends on those: the broker takes back what a lost consumer held.
+pub(crate) fn close_within(limit: Duration, done: Completion<()>) -> Completion<()> {
+    let (closing, closed) = Completion::pair();
+    runtime::spawn(async move { done.complete(timeout(limit.saturating_add(GRACE), closed).await.unwrap_or(Ok(()))) });
+    closing
 }

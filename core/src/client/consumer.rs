@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::runtime::PerProcess;
 use super::{Completion, Delivery};
 use crate::broker::inlet::{Errand, Intake, Request};
-use crate::broker::wait::Wait;
+use crate::broker::wait::{Wait, close_within};
 use crate::broker::{self, Broker, Depth, Inlet, List, Origin};
 use crate::message::{Declaration, End, QueueSettings, Topology, Transport, check_name};
 use crate::value::options::{OptionMap, Seconds};
@@ -161,12 +161,14 @@ impl Consumer {
     /// Finishes the settlements under way, hands back every other message, and disconnects. Waits fail as closed.
     pub fn close(&self, done: Completion<()>) {
         self.0.closed.store(true, Ordering::SeqCst);
+        let intake = self.0.intake.get();
+        let done = if intake.is_some() { close_within(self.0.broker.timeout(), done) } else { done };
         let owned = self.0.owns_broker.then(|| self.0.broker.clone());
         let done = Completion::new(move |result| match owned {
             Some(broker) => broker.close(done),
             None => done.complete(result),
         });
-        match self.0.intake.get() {
+        match intake {
             Some(intake) => intake.submit(Request::Close(done)),
             None => done.complete(Ok(())),
         }

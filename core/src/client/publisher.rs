@@ -8,7 +8,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::runtime::{self, PerProcess, lock};
 use super::{Accepted, Completion};
-use crate::broker::wait::LONGEST_WAIT;
+use crate::broker::wait::{LONGEST_WAIT, close_within};
 use crate::broker::{self, Broker, ReplyQueue};
 use crate::message::{Context, Message, Outgoing, Plan, Property, QueueSettings, Step, Topology, Transport};
 use crate::value::options::{self, OptionMap};
@@ -172,6 +172,7 @@ impl Publisher {
     /// Lets the queued sends end, fails the requests that still wait, and disconnects.
     pub fn close(&self, done: Completion<()>) {
         let this = self.clone();
+        let done = if self.0.replies.get().is_some() { close_within(self.0.broker.timeout(), done) } else { done };
         self.0.broker.close(Completion::new(move |flushed| match this.0.replies.get() {
             Some(Ok(replies)) => {
                 lock(&replies.awaited).take();

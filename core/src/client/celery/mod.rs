@@ -15,6 +15,7 @@ use serde::Deserialize;
 use self::backend::Results;
 use super::runtime::{self, PerProcess};
 use super::{Completion, Pending};
+use crate::broker::wait::close_within;
 use crate::broker::{Broker, ConnectionOptions, closed};
 use crate::celery::{Backend, Encoded, Encoder, Handle, Settings};
 use crate::message::{Plan, Step, Transport};
@@ -192,7 +193,8 @@ impl Celery {
     pub fn close(&self, done: Completion<()>) {
         self.0.closed.store(true, Ordering::Release);
         let client = self.0.clone();
-        runtime::complete(done, async move {
+        let limit = client.broker.iter().chain(&client.store).next().map_or(Duration::ZERO, Broker::timeout);
+        runtime::complete(close_within(limit, done), async move {
             let close = async |broker: &Option<Broker>| match broker {
                 Some(broker) => Pending::of(|done| broker.close(done)).await,
                 None => Ok(()),

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::Reserved;
 use super::lane::Lane;
+use crate::broker::wait::close_within;
 use crate::broker::{Broker, ConnectionOptions, Depth};
 use crate::celery::{self, Backend};
 use crate::client::{Completion, Delivery, Pending, runtime};
@@ -142,7 +143,7 @@ impl Driver {
     /// Hands back the jobs that are still held, and disconnects.
     pub fn close(&self, done: Completion<()>) {
         let (driver, lanes) = (self.clone(), std::mem::take(&mut *runtime::lock(&self.0.lanes)));
-        runtime::complete(done, async move {
+        runtime::complete(close_within(self.0.broker.timeout(), done), async move {
             let consumers = lanes.values().flat_map(|lane| lane.consumers());
             let closing: Vec<_> = consumers.map(|consumer| Pending::of(|done| consumer.close(done))).collect();
             futures_util::future::join_all(closing).await;
