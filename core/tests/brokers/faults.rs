@@ -146,6 +146,20 @@ fn rabbitmq_of_our_own(kind: &str) {
     send(&in_vhost, "q", 0).unwrap();
     assert_eq!((drain(&format!("{url}/a/b"), "q").len(), drain(&url, "q").len()), (1, 0));
 
+    // A connection that talks, but no longer confirms for one queue, is replaced.
+    let proxy = Proxy::to(&url);
+    let wedged = publisher(&proxy.url, r#""timeout": 4"#);
+    ["stuck", "sound"].into_iter().for_each(|queue| eventually("a send", || send(&wedged, queue, 0).ok()));
+    let process = r#"amqqueue:get_pid(element(2,rabbit_amqqueue:lookup({resource,<<"/">>,queue,<<"stuck">>})))"#;
+    control(&format!("eval sys:suspend({process})."));
+    let (connections, stuck) = (proxy.connections_made(), start(&wedged, &to("stuck", 1)));
+    eventually("a new connection", || {
+        send(&wedged, "sound", "").unwrap();
+        (proxy.connections_made() > connections).then_some(())
+    });
+    assert_fails(stuck.wait(), Timeout, Unknown, "not confirmed");
+    control(&format!("eval sys:resume({process})."));
+
     // Under a memory alarm sends say why they fail, and consumers go on.
     fill(&patient, "alarm", 1);
     control("set_vm_memory_high_watermark 0.000001");

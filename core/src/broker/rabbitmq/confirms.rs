@@ -111,6 +111,11 @@ impl Confirms {
         oldest
     }
 
+    /// Whether a publish that was sent by `time` is still unanswered.
+    pub fn owes_since(&self, time: Instant) -> bool {
+        self.flights.values().next().is_some_and(|flight| flight.sent_at <= time)
+    }
+
     pub fn next_deadline(&self) -> Option<Instant> {
         self.flights.values().filter(|flight| !flight.part.is_settled()).map(|flight| flight.part.deadline).min()
     }

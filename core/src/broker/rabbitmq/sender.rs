@@ -15,6 +15,7 @@ use super::{Connection, MAIN};
 use crate::broker::outbox::Outbox;
 use crate::broker::part::{Part, Report};
 use crate::broker::socket;
+use crate::broker::wait::ANSWER_TIME;
 use crate::message::{Declaration, Publish};
 use crate::{Error, ErrorKind, Result};
 
@@ -29,6 +30,7 @@ pub(in crate::broker) async fn send(connection: Connection, outbox: &mut Outbox)
         declaring: None,
         progress: Progress::default(),
         blocked: None,
+        doubt: None,
     };
     match sender.run().await {
         Ok(()) => sender.connection.close(FAREWELL).await,
@@ -47,6 +49,14 @@ struct Sender<'a> {
     progress: Progress,
     /// Why the broker has stopped reading publishes, if it has.
     blocked: Option<String>,
+    doubt: Option<Doubt>,
+}
+
+/// A publish has timed out, though the broker is heard from. A channel that outlives a quorum queue can stay like
+/// that for good, so the connection is replaced. Writing stops first, to let the sends to other queues be confirmed.
+struct Doubt {
+    sent_at: Instant,
+    until: Instant,
 }
 
 /// How far the declarations of the send at the front have been checked, so that its parts do not each check them all.
@@ -93,6 +103,7 @@ impl Sender<'_> {
     async fn run(&mut self) -> Result<()> {
         self.select_confirms();
         loop {
+            self.resolve_doubt()?;
             self.write_waiting();
             if self.outbox.is_finished() && !self.confirms.is_awaited() {
                 return Ok(());
@@ -115,7 +126,20 @@ impl Sender<'_> {
         self.connection.write(MAIN, AMQPClass::Confirm(confirm::AMQPMethod::Select(confirm::Select { nowait: true })));
     }
 
+    fn resolve_doubt(&mut self) -> Result<()> {
+        self.doubt.take_if(|doubt| self.blocked.is_some() || !self.confirms.owes_since(doubt.sent_at));
+        let Some(Doubt { until, .. }) = self.doubt else { return Ok(()) };
+        if self.confirms.is_awaited() && Instant::now() < until {
+            self.outbox.wake_by(until);
+            return Ok(());
+        }
+        Err(Error::new(ErrorKind::Connection, format!("{} has stopped confirming for a queue", self.connection.peer)))
+    }
+
     fn write_waiting(&mut self) {
+        if self.doubt.is_some() {
+            return;
+        }
         let now = Instant::now();
         while self.blocked.is_none() && self.declaring.is_none() && self.connection.output.has_room() {
             let Some(part) = self.outbox.front() else { return };
@@ -250,7 +274,10 @@ impl Sender<'_> {
             None => format!("not confirmed within {timeout:?} by {peer}"),
         });
         self.confirms.next_deadline().into_iter().for_each(|deadline| self.outbox.wake_by(deadline));
-        let is_silent = oldest.is_some_and(|sent| self.connection.heard_at <= sent && sent.elapsed() >= timeout / 2);
+        let overdue = oldest.filter(|sent| sent.elapsed() >= timeout / 2);
+        let is_silent = overdue.is_some_and(|sent| self.connection.heard_at <= sent);
+        let until = Instant::now() + ANSWER_TIME.min(timeout / 4);
+        self.doubt = self.doubt.take().or(overdue.map(|sent_at| Doubt { sent_at, until }));
         // A node that is cut off from its cluster still sends heartbeats, but finishes no declaration.
         let limit = self.declaring.as_ref().filter(|_| self.blocked.is_none()).map(|it| it.started_at + timeout);
         limit.into_iter().for_each(|limit| self.outbox.wake_by(limit));
