@@ -58,7 +58,7 @@ impl Connection {
             let Event::Method(0, AMQPClass::Connection(method)) = this.next().await? else { continue };
             match method {
                 connection::AMQPMethod::Start(start) => {
-                    this.control(connection::AMQPMethod::StartOk(login(address, &start)))
+                    this.control(connection::AMQPMethod::StartOk(login(address, &start)?))
                 }
                 connection::AMQPMethod::Tune(tune) => {
                     let (least, most) = FRAME_SIZES;
@@ -199,7 +199,8 @@ impl Connection {
     }
 }
 
-fn login(address: &Address, start: &connection::Start) -> connection::StartOk {
+fn login(address: &Address, start: &connection::Start) -> Result<connection::StartOk> {
+    let (mechanism, response) = credentials(address, start.mechanisms.as_bytes())?;
     let mut capabilities = FieldTable::default();
     for name in ["authentication_failure_close", "basic.nack", "connection.blocked", "consumer_cancel_notify"] {
         capabilities.insert(name.into(), AMQPValue::Boolean(true));
@@ -208,17 +209,25 @@ fn login(address: &Address, start: &connection::Start) -> connection::StartOk {
     client_properties.insert("product".into(), AMQPValue::LongString("Crossqueue".into()));
     client_properties.insert("version".into(), AMQPValue::LongString(env!("CARGO_PKG_VERSION").into()));
     client_properties.insert("capabilities".into(), AMQPValue::FieldTable(capabilities));
-    // With a client certificate and no user in the URL, the certificate is the login where the broker allows that.
-    let by_certificate = address.user.is_none()
-        && address.tls.as_ref().is_some_and(|files| files.certificate.is_some())
-        && start.mechanisms.as_bytes().split(|byte| *byte == b' ').any(|name| name == b"EXTERNAL");
-    let [user, password] = [&address.user, &address.password].map(|given| given.as_deref().unwrap_or("guest"));
-    let (mechanism, response) =
-        if by_certificate { ("EXTERNAL", String::new()) } else { ("PLAIN", format!("\0{user}\0{password}")) };
-    connection::StartOk {
+    Ok(connection::StartOk {
         client_properties,
         mechanism: mechanism.into(),
         response: response.into(),
         locale: "en_US".into(),
+    })
+}
+
+/// The mechanism and its response. RabbitMQ hangs up without a reason on a mechanism that it has not `offered`.
+fn credentials(address: &Address, offered: &[u8]) -> Result<(&'static str, String)> {
+    let offers = |mechanism: &[u8]| offered.split(|byte| *byte == b' ').any(|name| name == mechanism);
+    let has_certificate = address.tls.as_ref().is_some_and(|files| files.certificate.is_some());
+    if has_certificate && offers(b"EXTERNAL") && (address.user.is_none() || !offers(b"PLAIN")) {
+        return Ok(("EXTERNAL", String::new()));
     }
+    if !offers(b"PLAIN") {
+        let remedy = "use amqps:// with certFile and keyFile, or have it offer PLAIN";
+        return Err(Error::new(ErrorKind::Authentication, format!("{address} takes no password as a login; {remedy}")));
+    }
+    let [user, password] = [&address.user, &address.password].map(|given| given.as_deref().unwrap_or("guest"));
+    Ok(("PLAIN", format!("\0{user}\0{password}")))
 }

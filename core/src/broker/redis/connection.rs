@@ -27,7 +27,8 @@ impl Connection {
     pub async fn open(settings: &Settings) -> Result<Self> {
         socket::first_to_answer(settings, |address| async move {
             if address.service == Service::Sentinel {
-                return Self::open_master(settings, &ask_sentinel(settings, address).await?).await;
+                let master = ask_sentinel(settings, address).await?;
+                return Self::open_master(settings, &master).await.map_err(advise_on_names);
             }
             Self::open_master(settings, address).await
         })
@@ -162,6 +163,16 @@ async fn ask_sentinel(settings: &Settings, address: &Address) -> Result<Address>
     let first = &settings.addresses[0];
     let master = master.and_then(|(host, port)| first.redirected(&format!("{host}:{port}")));
     master.ok_or_else(|| Error::configuration(format!("{address} knows no master named {name:?}")).within("masterName"))
+}
+
+/// The user does not choose the name by which a master is dialled, so the usual remedy is no help.
+fn advise_on_names(error: Error) -> Error {
+    let Some((cause, _)) = error.message().rsplit_once("; ").filter(|(cause, _)| cause.contains("not valid for name"))
+    else {
+        return error;
+    };
+    let remedy = "have the Sentinels give host names with announce-hostnames, or put that address in the certificate";
+    Error::new(error.kind(), format!("{cause}; {remedy}"))
 }
 
 pub(super) fn bytes(value: &Value) -> Option<&[u8]> {
