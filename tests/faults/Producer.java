@@ -83,6 +83,7 @@ final class Producer {
             switch (words[0]) {
                 case "call" -> call();
                 case "receive" -> receive();
+                case "time" -> time(words[1], Duration.ofMillis(Long.parseLong(words[2])));
                 default ->
                     send(Long.parseLong(words[1]), Long.parseLong(words[2]), words[3], Integer.parseInt(words[4]));
             }
@@ -102,6 +103,28 @@ final class Producer {
         Delivery delivery = consumer.receive(PATIENCE).orElseThrow();
         delivery.ack();
         System.out.println("answer " + delivery.message().text());
+    }
+
+    private void time(String call, Duration timeout) {
+        long start = System.nanoTime();
+        String kind = "-";
+        try {
+            switch (call) {
+                case "receive" -> consumer.receive(timeout).ifPresent(Delivery::ack);
+                case "ping" -> celery.ping(timeout);
+                case "get" -> celery.result(queue).get(timeout);
+                case "request" -> publisher.request(Message.of("").queue(queue), timeout);
+                case "health" -> celery.checkHealth(timeout);
+                case "close-celery" -> celery.close();
+                case "close-publisher" -> publisher.close();
+                case "close-consumer" -> consumer.close();
+                default -> throw new IllegalArgumentException(call);
+            }
+        } catch (CrossqueueException e) {
+            System.err.println(e);
+            kind = e.kind();
+        }
+        System.out.println("answer " + kind + " " + (System.nanoTime() - start) / 1_000_000);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")

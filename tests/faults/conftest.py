@@ -75,28 +75,49 @@ def proxy(cleanup):
 
 
 @pytest.fixture
-def replicated(cleanup, private_broker):
-    """A Redis master with two replicas, and a Sentinel that has a password and knows them all."""
-    quick = "repl-diskless-sync-delay 0"
-    master = private_broker("redis", quick)
-    for _ in range(2):
-        private_broker("redis", quick, f"replicaof 127.0.0.1 {master.port}")
-    with redis.from_url(master.url) as client:
-        wait_until(lambda: str(client.info("replication")).count("online") == 2, "the replicas")
-    watch = [f"monitor shop 127.0.0.1 {master.port} 1", "down-after-milliseconds shop 1000"]
-    watch += ["failover-timeout shop 10000", "parallel-syncs shop 2"]
-    lines = [f"requirepass {SECRET}", *(f"sentinel {line}" for line in watch)]
-    sentinel = cleanup.enter_context(closing(brokers.Sentinel(lines)))
-    sentinel.start()
-    client = cleanup.enter_context(redis.Redis("127.0.0.1", sentinel.port, password=SECRET))
+def replicate(cleanup, private_broker):
+    """`replicate(tls=)`: a Redis master with two replicas, and a Sentinel that has a password and
+    knows them all. With `tls` they go by the name in their certificate, and want one of clients."""
 
-    def linked():
-        return [replica["master-link-status"] for replica in client.sentinel_slaves("shop")]
+    def start(tls=False):
+        host, offset, common = "127.0.0.1", 0, []
+        if tls:
+            host, offset = "localhost", 1
+            common = ["tls-replication yes", "tls-auth-clients yes"]
+            common += [f"tls-ca-cert-file {install('certificates')}/ca.pem"]
+        node = [*common, "repl-diskless-sync-delay 0", f"replica-announce-ip {host}"]
+        master = private_broker("redis", *node)
+        place = f"{host} {master.port + offset}"
+        for _ in range(2):
+            private_broker("redis", *node, f"replicaof {place}")
+        with redis.from_url(master.url) as client:
+            wait_until(lambda: str(client.info("replication")).count("online") == 2, "the replicas")
+        watch = ["resolve-hostnames yes", "announce-hostnames yes"] if tls else []
+        watch += [f"monitor shop {place} 1", "down-after-milliseconds shop 1000"]
+        watch += ["failover-timeout shop 10000", "parallel-syncs shop 2"]
+        lines = [*common, f"requirepass {SECRET}", *(f"sentinel {line}" for line in watch)]
+        sentinel = cleanup.enter_context(closing(brokers.Sentinel(lines)))
+        sentinel.start()
+        client = cleanup.enter_context(redis.Redis("127.0.0.1", sentinel.port, password=SECRET))
 
-    wait_until(lambda: linked() == ["ok", "ok"], "the Sentinel to find the replicas")
-    return SimpleNamespace(
-        master=master,
-        master_url=lambda: f"redis://127.0.0.1:{client.sentinel_master('shop')['port']}/0",
-        url=f"sentinel://127.0.0.1:{sentinel.port}",
-        options={"masterName": "shop", "sentinelPassword": SECRET},
-    )
+        def linked():
+            return [replica["master-link-status"] for replica in client.sentinel_slaves("shop")]
+
+        def master_url():
+            return f"redis://127.0.0.1:{client.sentinel_master('shop')['port'] - offset}/0"
+
+        wait_until(lambda: linked() == ["ok", "ok"], "the Sentinel to find the replicas")
+        return SimpleNamespace(
+            master=master,
+            master_url=master_url,
+            sentinel=client,
+            url=f"sentinel://{host}:{sentinel.port + offset}" + ("?ssl=true" if tls else ""),
+            options={"masterName": "shop", "sentinelPassword": SECRET},
+        )
+
+    return start
+
+
+@pytest.fixture
+def replicated(replicate):
+    return replicate()

@@ -33,24 +33,40 @@ function outcome(Pending $send, string $id): string
 function send(int $first, int $count, Closure $begin): void
 {
     [$completions, $begun] = [new Completions(), []];
-    $report = static function () use ($completions, &$begun): void {
+    // A send that finds the queue full blocks the script, which cannot see the earlier ones end meanwhile.
+    // Those are timed up to the start of that call, and the call itself in full.
+    $report = static function (int $blockedSince = PHP_INT_MAX) use ($completions, &$begun): void {
         foreach ($completions->take() as $send) {
             [$number, $id, $start] = $begun[spl_object_id($send)];
             unset($begun[spl_object_id($send)]);
-            printf("%d %s %d\n", $number, outcome($send, $id), intdiv(hrtime(true) - $start, 1_000_000));
+            $end = $start < $blockedSince ? min($blockedSince, hrtime(true)) : hrtime(true);
+            printf("%d %s %d\n", $number, outcome($send, $id), intdiv($end - $start, 1_000_000));
         }
     };
     for ($number = $first; $number < ($first + $count); $number++) {
         [$id, $start] = [sprintf('00000000-0000-4000-8000-%012d', $number), hrtime(true)];
         $completions->add($send = $begin($number, $id));
         $begun[spl_object_id($send)] = [$number, $id, $start];
-        $report();
+        $report($start);
     }
     while ($begun !== []) {
         [$readable, $none] = [[$completions->stream()], null];
         stream_select($readable, $none, $none, null);
         $report();
     }
+}
+
+function timed(Closure $call): string
+{
+    [$start, $kind] = [hrtime(true), '-'];
+    try {
+        $call();
+    } catch (CrossqueueException $error) {
+        fwrite(STDERR, "{$error}\n");
+        $kind = $error->getKind();
+    }
+
+    return sprintf('%s %d', $kind, intdiv(hrtime(true) - $start, 1_000_000));
 }
 
 $options = json_decode($argv[1], true);
@@ -74,6 +90,21 @@ while (($line = fgets(STDIN)) !== false) {
             $delivery = $consumer->receive(600);
             $delivery->ack();
             echo "answer {$delivery->message()->body()}\n";
+            continue;
+        }
+        if (str_starts_with($line, 'time ')) {
+            [$call, $milliseconds] = sscanf($line, 'time %s %d');
+            $timeout = $milliseconds / 1000;
+            $answer = timed(static fn() => match ($call) {
+                'receive' => $consumer->receive($timeout)?->ack(),
+                'ping' => $celery->ping($timeout),
+                'get' => $celery->result($queue)->get($timeout),
+                'request' => $publisher->request('', timeout: $timeout, queue: $queue),
+                'close-celery' => $celery->close(),
+                'close-publisher' => $publisher->close(),
+                'close-consumer' => $consumer->close(),
+            });
+            echo "answer {$answer}\n";
             continue;
         }
         [$first, $count, $form, $bytes] = sscanf($line, 'send %d %d %s %d');

@@ -6,6 +6,8 @@ send FIRST COUNT FORM BYTES   sends tasks, jobs, plain messages or a mix, each p
                               and prints `NUMBER OUTCOME KIND MILLISECONDS` as each one ends
 call                          sends tasks.add(2, 3), prints `answer sent`, then `answer RESULT`
 receive                       acknowledges one message, and prints `answer BODY`
+time CALL MILLISECONDS        makes a call with that timeout, and prints `answer KIND MILLISECONDS`:
+                              how it failed, or `-`, and how long it took
 
 A failed `call` or `receive` answers with the kind of its error. The C program can only send.
 """
@@ -20,6 +22,8 @@ from pathlib import Path
 from lab.process import wait_until
 
 SECRET = "hunter2"
+# How late a call may end. The core needs 0.1 s; the rest is for a wait for a processor.
+GRACE = 0.5
 ID = re.compile(rb"00000000-0000-4000-8000-(\d{12})")
 _firsts = itertools.count(0, 10**6)
 
@@ -76,6 +80,11 @@ class Producer:
     def call(self):
         self.tell("call")
         return self.answer() if (sent := self.answer()) == "sent" else sent
+
+    def timed(self):
+        """The answer to `time`, with the duration in seconds."""
+        kind, milliseconds = self.answer().split()
+        return kind, int(milliseconds) / 1000
 
     def wait(self, condition, what, seconds=180):
         wait_until(lambda: self.read() or condition(), what, seconds)

@@ -10,11 +10,13 @@ import re
 import time
 from collections import Counter
 from contextlib import closing
+from itertools import dropwhile, product
 
 import pytest
 import redis
 
 from faults import queues
+from faults.producer import GRACE
 from lab import brokers
 from lab.process import wait_until
 
@@ -22,8 +24,6 @@ SEED = int(os.environ.get("FAULT_SEED", "1"))
 ROUNDS = int(os.environ.get("FAULT_ROUNDS", "1"))
 SENDS = int(os.environ.get("FAULT_SENDS", "1200"))
 TIMEOUT = 3
-# For a machine so busy that a producer is not scheduled. The report shows how much was used.
-GRACE = 5
 OPTIONS = {"timeout": TIMEOUT, "heartbeat": 2, "maxQueuedBytes": 200_000}
 WHO_LEADS = """
 {ok, Queue} = rabbit_amqqueue:lookup(rabbit_misc:r(<<"/">>, queue, <<"%s">>)),
@@ -45,6 +45,7 @@ class Run:
         url = url or ";".join(proxy.to(node.url) for node in nodes)
         self.producers = [producer(host, url, **OPTIONS, **options) for host in ("java", "php")]
         self.random, self.found, self.faults = random.Random(SEED), Counter(), Counter()
+        self.destroyed, self.counted = set(), 0
         self.recover()
 
     def suffer(self, *faults):
@@ -65,10 +66,42 @@ class Run:
     def silence(self):
         self.interrupt(self.proxy.silence)
 
+    def delete_lists(self):
+        destroyed = Counter()
+        self.interrupt(lambda: destroyed.update(queues.destroy_lists(self.broker.url, self.queue)))
+        self.found += destroyed
+
     def delete(self):
-        # What the queue holds would go with it, so it is read first.
+        for node in self.nodes:
+            brokers.rabbitmqctl(node.url, "trace_on")
+        wait_until(self.delete_among_sends, "a deletion to fall among the sends")
+
+    def delete_among_sends(self):
+        """A deletion counts what it destroys, but names nothing, and RabbitMQ also confirms what
+        reaches the queue as it goes. So the tracer must vouch for each stored send that is gone."""
         self.drain()
-        self.start()
+        earlier = set(self.outcomes())
+        with queues.traced(self.broker.url, self.queue) as (delete, routed):
+            self.recover()
+            self.interrupt(lambda: None)
+            counted = delete()
+            self.finish()
+            burst = set(self.outcomes()) - earlier
+            self.recover()
+            self.drain()
+            sends = {key: value for key, value in self.outcomes().items() if key not in earlier}
+            absent = Counter(value for key, value in sends.items() if key not in self.found)
+            gone = {key for key in sends if sends[key] == "stored" and key not in self.found}
+            wait_until(lambda: gone <= routed(), "the tracer to vouch for what is gone", 30)
+            assert not any(sends.get(key) == "not_stored" for key in routed())
+        assert gone <= burst and counted <= absent["stored"] + absent["unknown"]
+        # Once a client has reached the new queue, nothing more of its own may go missing.
+        for producer, form in product(self.producers, range(3)):
+            own = sorted(key for key in sends if key in producer.outcomes and key % 3 == form)
+            assert gone.isdisjoint(dropwhile(lambda key: key not in self.found, own))
+        self.destroyed |= gone
+        self.counted += counted
+        return gone and not burst.isdisjoint(self.found)
 
     def alarm(self):
         brokers.rabbitmqctl(self.broker.url, "set_vm_memory_high_watermark", "absolute", "1MB")
@@ -128,13 +161,16 @@ class Run:
     def drain(self):
         self.found += queues.drain(self.broker.url, self.queue)
 
+    def outcomes(self):
+        return {key: value for it in self.producers for key, value in it.outcomes.items()}
+
     def account(self, title):
         """Prints the totals, checks every report, and gives how many there were of each kind."""
-        outcomes = {key: value for it in self.producers for key, value in it.outcomes.items()}
+        outcomes = self.outcomes()
         totals, longest = Counter(outcomes.values()), max(it.longest for it in self.producers)
         present = Counter(outcomes[number] for number in self.found)
         wrong = {
-            "stored but missing": totals["stored"] - present["stored"],
+            "stored but missing": totals["stored"] - present["stored"] - len(self.destroyed),
             "not stored but present": present["not_stored"],
             "duplicated": sum(count > 1 for count in self.found.values()),
             "under another id": totals["misnamed"],
@@ -143,17 +179,18 @@ class Run:
         print(f"\n{title}, seed {SEED}: {len(outcomes)} sends, faults {dict(self.faults)}")
         print(f"  {dict(totals)}, of which {present['unknown']} unknown were present")
         print(f"  {wrong}\n  errors {dict(kinds - Counter({'-': kinds['-']}))}")
+        print(f"  {len(self.destroyed)} went with a deleted queue, which counted {self.counted}")
         print(f"  the longest call took {longest:.2f} s, with a timeout of {TIMEOUT} s")
         assert not any(wrong.values())
         assert longest < TIMEOUT + GRACE
-        assert set(kinds) <= {"-", "connection", "timeout", "rejected"}
+        assert set(kinds) <= {"-", "connection", "timeout", "rejected", "unroutable"}
         return totals + kinds
 
 
 def test_redis(producer, proxy, private_broker, name):
     run = Run(producer, proxy, [private_broker("redis", "appendfsync always")], name)
 
-    run.suffer(run.kill, run.cut, run.silence, run.maxmemory, run.delete)
+    run.suffer(run.kill, run.cut, run.silence, run.maxmemory, run.delete_lists)
 
     run.drain()
     assert {"not_stored", "unknown", "rejected"} <= set(run.account("Redis"))
@@ -176,10 +213,20 @@ def test_quorum_queue(producer, proxy, private_broker, cleanup, name):
         nodes[-1].start()
     run = Run(producer, proxy, nodes, name, quorum=True)
 
-    run.suffer(run.leader, run.cut)
+    run.suffer(run.leader, run.cut, run.delete)
 
     run.drain()
     assert "unknown" in run.account("rabbitmq4, quorum queue on three nodes")
+
+
+def test_quorum_queue_on_rabbitmq3(producer, proxy, private_broker, name):
+    """Its channels can crash, or never confirm again, when their quorum queue is deleted."""
+    run = Run(producer, proxy, [private_broker("rabbitmq3")], name, quorum=True)
+
+    run.suffer(run.delete)
+
+    run.drain()
+    run.account("rabbitmq3, quorum queue")
 
 
 def test_sentinel_failover(producer, proxy, replicated, name):

@@ -1,5 +1,6 @@
 """Each kind of production connection, through every binding. No producer may show the password."""
 
+import json
 from contextlib import closing
 
 import pytest
@@ -9,14 +10,39 @@ from faults import queues
 from faults.producer import SECRET
 from lab import brokers
 from lab.components import install
-from lab.process import wait_until
+from lab.process import capture, wait_until
 
 LANGUAGES = ("java", "php", "c")
+
+pytestmark = pytest.mark.filterwarnings("ignore:BlockingConnection is deprecated")
 
 
 @pytest.fixture
 def everyone(producer):
     return lambda url, **options: [producer(language, url, **options) for language in LANGUAGES]
+
+
+@pytest.fixture
+def assert_command_stores(installed, name):
+    def check(url, reader, **settings):
+        task = ["tasks.echo", "--options", '{"id": "00000000-0000-4000-8000-000000000007"}']
+        where = ["--broker", url, "--settings", json.dumps({**settings, "defaultQueue": name})]
+        capture([installed / "bin/crossqueue", "celery", "send", *task, *where])
+        assert queues.drain(reader, name) == {7: 1}
+
+    return check
+
+
+@pytest.fixture
+def trust():
+    return {"caFile": f"{install('certificates')}/ca.pem"}
+
+
+@pytest.fixture
+def identity():
+    """A client certificate whose common name is `localhost`."""
+    folder = install("certificates")
+    return {"certFile": f"{folder}/server.pem", "keyFile": f"{folder}/server.key"}
 
 
 def assert_stored(producers, url, queue, forms=("task", "job")):
@@ -36,15 +62,44 @@ def assert_refused(producers, kind, words, form="task"):
         assert words in producer.log.read_text()
 
 
-def test_tls_with_a_custom_authority_and_a_client_certificate(everyone, private_broker, name):
-    folder = install("certificates")
-    trust = {"caFile": f"{folder}/ca.pem"}
-    identity = {"certFile": f"{folder}/server.pem", "keyFile": f"{folder}/server.key"}
-    server = private_broker("redis", "tls-auth-clients yes", f"tls-ca-cert-file {folder}/ca.pem")
+def test_tls_with_a_custom_authority_and_a_client_certificate(
+    everyone, private_broker, trust, identity, name
+):
+    server = private_broker("redis", "tls-auth-clients yes", f"tls-ca-cert-file {trust['caFile']}")
 
     assert_stored(everyone(server.tls_url, **trust, **identity), server.url, name)
     assert_refused(everyone(server.tls_url, **trust), "authentication", "certFile")
     assert_refused(everyone(server.tls_url, **identity), "authentication", "caFile")
+
+
+def test_a_certificate_is_the_login_on_rabbitmq(
+    everyone, assert_command_stores, cleanup, trust, identity, name
+):
+    # With no user `guest`, a client that fell back on a password would be refused.
+    lines = ["default_user = localhost", f"default_pass = {SECRET}"]
+    lines += ["auth_mechanisms.1 = PLAIN", "auth_mechanisms.2 = EXTERNAL"]
+    lines += ["ssl_options.verify = verify_peer", "ssl_cert_login_from = common_name"]
+    server = cleanup.enter_context(closing(brokers.RabbitMq("rabbitmq4", lines)))
+    server.enable("rabbitmq_auth_mechanism_ssl")
+    server.start()
+    url = server.tls_url.replace("guest:guest@", "")
+    reader = server.url.replace("guest:guest", f"localhost:{SECRET}")
+
+    def configure(setting, value):
+        brokers.rabbitmqctl(server.url, "eval", f"application:set_env(rabbit, {setting}, {value}).")
+
+    assert_stored(everyone(url, **trust, **identity), reader, name)
+    assert_command_stores(url, reader, **trust, **identity)
+    # A user in the URL comes before the certificate.
+    assert_refused(everyone(server.tls_url, **trust, **identity), "authentication", "PLAIN")
+
+    configure("auth_mechanisms", "['EXTERNAL']")
+    assert [it.send() for it in everyone(server.tls_url, **trust, **identity)] == [{"stored"}] * 3
+    assert_refused(everyone(server.url), "authentication", "certFile")
+    assert_refused(everyone(url, **trust), "authentication", "certFile")
+
+    configure("ssl_cert_login_from", "distinguished_name")
+    assert_refused(everyone(url, **trust, **identity), "authentication", "EXTERNAL")
 
 
 def test_a_redis_user_with_the_documented_rights(everyone, private_broker, name):
@@ -101,6 +156,27 @@ def test_sentinel_and_replicas(everyone, replicated, name):
     assert_stored(producers, replicated.master_url(), name)
     for producer in everyone(replicated.url, **options, waitReplicas=3, timeout=1):
         wait_until(lambda it=producer: it.send() == {"unknown"}, "too few replicas to be reported")
+
+
+def test_sentinel_over_tls(everyone, assert_command_stores, replicate, trust, identity, name):
+    group = replicate(tls=True)
+    options = {**group.options, **trust, **identity}
+    producers = everyone(group.url, **options, resendUnknown=True)
+    assert_stored(producers, group.master_url(), name)
+    assert_command_stores(group.url, group.master_url(), **options)
+    wrong = {**options, "sentinelPassword": f"{SECRET}!"}
+    assert_refused(everyone(group.url, **wrong), "authentication", "WRONGPASS")
+    assert_refused(everyone(group.url, **group.options, **trust), "authentication", "certFile")
+    assert_refused(everyone(group.url, **group.options, **identity), "authentication", "caFile")
+
+    group.master.kill()
+    wait_until(lambda: group.master_url() != group.master.url, "the failover")
+    queues.drain(group.master_url(), name)
+    assert_stored(producers, group.master_url(), name)
+
+    # By default a Sentinel gives addresses, which few certificates hold.
+    group.sentinel.execute_command("SENTINEL CONFIG SET announce-hostnames no")
+    assert_refused(everyone(group.url, **options), "authentication", "announce-hostnames")
 
 
 def test_a_cluster_takes_tagged_laravel_queues_and_no_celery_tasks(everyone, cleanup):

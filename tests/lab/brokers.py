@@ -175,6 +175,10 @@ class RabbitMq(Broker):
         self._port_mapper = None if joins else spawn(["epmd"], self.log, self._env)
         self.node = self._env["RABBITMQ_NODENAME"]
 
+    def enable(self, plugin: str) -> None:
+        """Makes this its one plugin, from its next start."""
+        (self.folder / "enabled_plugins").write_text(f"[{plugin}].\n")
+
     def close(self) -> None:
         if self._port_mapper:
             self._port_mapper.kill()
