@@ -45,7 +45,12 @@ struct Delivered {
 impl Envelope {
     /// Decodes `body`. `options` is a map that may hold AMQP's `properties` and `headers`, `transport`,
     /// `appKey` and limits.
+    #[inline]
     pub fn decode<'a>(body: &[u8], options: &impl Source<'a>) -> Result<Self> {
+        if matches!(options.view(), Ok(View::Scalar(Scalar::Null))) {
+            let limits = Limits::default();
+            return check_size(body, &limits).and_then(|()| Self::recognize(body, Delivered::default(), &limits));
+        }
         Self::read(body, options).map(|(envelope, _)| envelope)
     }
 
@@ -62,40 +67,44 @@ impl Envelope {
     }
 
     fn read<'a>(body: &[u8], options: &impl Source<'a>) -> Result<(Self, Option<Transport>)> {
-        let (mut delivered, mut limits) = (Delivered::default(), Limits::default());
-        if !matches!(options.view(), Ok(View::Scalar(Scalar::Null))) {
-            let mut options = OptionMap::new(options)?;
-            (delivered, limits) = (options.take()?, options.take()?);
-            options.finish()?;
-        }
-        limits.check_message(body.len()).map_err(|error| error.with_kind(ErrorKind::InvalidMessage))?;
+        let mut options = OptionMap::new(options)?;
+        let (mut delivered, limits): (Delivered, Limits) = (options.take()?, options.take()?);
+        options.finish()?;
+        check_size(body, &limits)?;
         for (name, map) in [("properties", &mut delivered.properties), ("headers", &mut delivered.headers)] {
-            if !map.is_null() {
-                *map = Value::Map(options::into_entries(std::mem::take(map)).map_err(|error| error.within(name))?);
-            }
+            *map = Value::Map(options::into_entries(std::mem::take(map)).map_err(|error| error.within(name))?);
         }
         let is_amqp = !delivered.properties.entries().is_empty() || !delivered.headers.entries().is_empty();
         let transport = delivered.transport.or(is_amqp.then_some(Transport::RabbitMq));
         Ok((Self::recognize(body, delivered, &limits)?, transport))
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn recognize(body: &[u8], delivered: Delivered, limits: &Limits) -> Result<Self> {
-        let Delivered { properties, headers, app_key, .. } = delivered;
-        let job = || Ok(Self::Laravel(Payload::parse(body, limits)?.with_key(app_key)));
-        if headers.get("task").or(headers.get("compression")).is_some() {
-            return TaskMessage::from_amqp(body, properties, headers, limits).map(Self::Celery);
+        if delivered.headers.get("task").or(delivered.headers.get("compression")).is_some() {
+            return TaskMessage::from_amqp(body, delivered.properties, delivered.headers, limits).map(Self::Celery);
         }
         // Python and PHP read JSON differently, so a job that starts in the usual way is spared a second parse.
         if body.starts_with(br#"{"uuid""#) || body.starts_with(br#"{"job""#) {
-            return job();
+            return Self::job(body, delivered.app_key, limits);
         }
+        Self::recognize_by_keys(body, delivered, limits)
+    }
+
+    #[inline]
+    fn job(body: &[u8], app_key: Option<Box<AppKey>>, limits: &Limits) -> Result<Self> {
+        Ok(Self::Laravel(Payload::parse(body, limits)?.with_key(app_key)))
+    }
+
+    fn recognize_by_keys(body: &[u8], delivered: Delivered, limits: &Limits) -> Result<Self> {
+        let Delivered { properties, headers, app_key, .. } = delivered;
         let document = TaskMessage::parse_envelope(body, limits).map_err(|error| error.with_consequence(UNREADABLE))?;
         let root = document.root();
         let has = |key| root.get(key).is_some();
         if matches!(root.get_each(["body", "headers"]), [Some(_), Some(_)]) || TaskMessage::is_envelope(root) {
             TaskMessage::from_envelope(document, limits).map(Self::Celery)
         } else if Payload::recognizes(root) {
-            job()
+            Self::job(body, app_key, limits)
         } else if has("status") && has("task_id") {
             TaskState::from_document(document).map(Self::CeleryResult)
         } else if TaskMessage::is_protocol_1(root) {
@@ -156,6 +165,11 @@ impl Envelope {
             _ => Err(Error::input("only a Celery task has args and kwargs; read this message's data")),
         }
     }
+}
+
+#[inline]
+fn check_size(body: &[u8], limits: &Limits) -> Result<()> {
+    limits.check_message(body.len()).map_err(|error| error.with_kind(ErrorKind::InvalidMessage))
 }
 
 const UNREADABLE: &str = "a stock worker would lose the message, and a Celery worker on Redis would also exit";

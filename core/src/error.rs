@@ -268,6 +268,7 @@ impl fmt::Debug for Error {
 impl std::error::Error for Error {}
 
 /// Runs `body` and turns a panic into an [`ErrorKind::Internal`] error. Every export of a binding goes through it.
+#[inline]
 pub fn catch_panic<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
         // A formatted panic message could quote a user's data; a literal one cannot.

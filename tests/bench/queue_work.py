@@ -55,7 +55,9 @@ def main():
     for mode, (cache, *options) in MODES.items():
         with tempfile.TemporaryDirectory() as state:
             app = install(state, cache)
-            rounds = [[rate(app, c, options) for c in ("redis", *CONNECTIONS)] for _ in range(ROUNDS)]
+            rounds = [
+                [rate(app, c, options) for c in ("redis", *CONNECTIONS)] for _ in range(ROUNDS)
+            ]
         rates = [statistics.median(column) for column in zip(*rounds, strict=True)]
         pairs = (rates[:2], rates[2:])
         cells = (f"{peer:,.0f}/s | {ours:,.0f}/s, {ours / peer:.1f}x" for peer, ours in pairs)

@@ -22,8 +22,8 @@ use Throwable;
  */
 final class Settlement
 {
-    /** @var array<string, mixed> What goes in the envelope. Until the job is described, a death is its own doing. */
-    private array $amendment = ['interrupted' => true];
+    /** @var array<string, mixed>|null Null until the job is described. */
+    private ?array $payload = null;
 
     private bool $settled = false;
 
@@ -41,7 +41,18 @@ final class Settlement
     /** @param array<string, mixed> $payload */
     public function describe(array $payload): void
     {
-        $this->amendment = [
+        $this->payload = $payload;
+    }
+
+    /** @return array<string, mixed> What goes in the envelope. Until the job is described, a death is its own doing. */
+    private function amendment(): array
+    {
+        $payload = $this->payload;
+        if ($payload === null) {
+            return ['interrupted' => true];
+        }
+
+        return [
             'displayName' => is_string($payload['displayName'] ?? null) ? mb_scrub($payload['displayName']) : null,
             'retryUntil' => is_numeric($payload['retryUntil'] ?? null) ? (int) $payload['retryUntil'] : null,
         ];
@@ -49,7 +60,7 @@ final class Settlement
 
     public function envelope(): string
     {
-        return $this->reserved->envelope($this->amendment);
+        return $this->reserved->envelope($this->amendment());
     }
 
     public function isFailing(): bool
@@ -93,7 +104,7 @@ final class Settlement
     {
         $this->returning = true;
         try {
-            $this->reserved->release($this->amendment, $delay);
+            $this->reserved->release($this->amendment(), $delay);
             $this->settled = true;
         } catch (InvalidInputException|RejectedException $error) {
             // The broker will never take this envelope, so the job would come back with its attempt uncounted.
@@ -144,7 +155,7 @@ final class Settlement
         }
         $failer = FailedJobs::provider();
         // A producer may have used one uuid twice, and the column is unique.
-        foreach ([$this->amendment, [...$this->amendment, 'uuid' => (string) Str::uuid()]] as $amendment) {
+        foreach ([$this->amendment(), [...$this->amendment(), 'uuid' => (string) Str::uuid()]] as $amendment) {
             try {
                 $envelope = $this->reserved->envelope($amendment);
                 // @mago-expect analysis:invalid-argument Every failer stores the exception as text.
@@ -193,7 +204,7 @@ final class Settlement
     private function keepUnrecorded(string $exception): void
     {
         $this->returning = true;
-        $this->reserved->keepUnrecorded($this->amendment, $exception);
+        $this->reserved->keepUnrecorded($this->amendment(), $exception);
         $this->settled = true;
     }
 

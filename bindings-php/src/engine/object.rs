@@ -14,7 +14,7 @@ use ext_php_rs::zend::ClassEntry;
 
 use super::{Class, guard, sys};
 use crate::process::Process;
-use crate::value::type_code;
+use crate::value::{release, type_code};
 
 /// The cycle collector cannot see into the state, so it must hold no PHP value that could lead back to the object.
 #[repr(C)]
@@ -172,7 +172,7 @@ impl Class {
             // The second word of a property holds flags, such as "uninitialized".
             value.u2.extra = 0;
             // SAFETY: the object has this slot, and nothing borrows it while it is being built.
-            drop(unsafe { first.add(index).replace(value) });
+            release(unsafe { first.add(index).replace(value) });
         }
     }
 

@@ -92,6 +92,7 @@ impl Method {
         entry
     }
 
+    #[inline]
     pub(super) fn required(&self) -> usize {
         self.parameters.iter().take_while(|parameter| parameter.default.is_none()).count()
     }
@@ -137,11 +138,12 @@ impl Literal {
         .as_ptr()
     }
 
+    #[inline]
     pub fn value(self) -> Zval {
         let mut value = Zval::new();
         match self {
             Self::Null => {}
-            Self::False | Self::True => value.set_bool(self == Self::True),
+            Self::False | Self::True => return crate::value::boolean(self == Self::True),
             Self::EmptyArray => {
                 value.value.arr = (&raw const ffi::zend_empty_array).cast_mut();
                 value.u1.type_info = ffi::IS_ARRAY;

@@ -7,7 +7,7 @@ use ext_php_rs::ffi;
 use ext_php_rs::types::{ZendHashTable, Zval};
 
 use super::array::{append, bytes};
-use super::store;
+use super::{release, store};
 use crate::engine::sys;
 
 const SLOT_BITS: u32 = 10;
@@ -76,7 +76,7 @@ unsafe fn look_up(slot: &Cell<*mut ffi::zend_string>, array: *mut ZendHashTable,
         // The last of two equal keys wins.
         let earlier = element.read();
         store(element, Zval::new());
-        drop(earlier);
+        release(earlier);
         element
     }
 }

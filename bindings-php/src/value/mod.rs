@@ -59,16 +59,22 @@ pub fn object(object: Object<'_>) -> Zval {
 /// One more owner of a value, as PHP's assignment makes. An unset property gives null.
 #[inline]
 pub fn share(value: &Zval) -> Zval {
-    // SAFETY: a counted value starts with its count, and a reference always holds a value.
+    // SAFETY: a counted value starts with its count, and a reference always holds a value that is none itself.
     unsafe {
+        let value = if type_code(value) == ffi::IS_REFERENCE { &(*value.value.ref_).val } else { value };
         match type_code(value) {
             ffi::IS_UNDEF => return Zval::new(),
-            ffi::IS_REFERENCE => return share(&(*value.value.ref_).val),
             _ if is_counted(value) => (*value.value.counted).gc.refcount += 1,
             _ => {}
         }
         raw(value.u1.type_info, value.value)
     }
+}
+
+/// Drops a value, with no call unless it is counted.
+#[inline]
+pub fn release(value: Zval) {
+    if is_counted(&value) { drop(value) } else { std::mem::forget(value) }
 }
 
 /// The engine's `IS_*` code.

@@ -2,7 +2,7 @@ use super::cipher::Sealed;
 use super::instances::{self, Command};
 use super::{ALIAS_HANDLER, AppKey, OBJECT_HANDLER, PHP_JSON_DEPTH, validate};
 use crate::message::Transport;
-use crate::value::json::{Dialect, Document, Node};
+use crate::value::json::{Bookmark, Dialect, Document, Node};
 use crate::value::time::Instant;
 use crate::value::{Limits, Sink, Value, copy, php};
 use crate::{Error, ErrorKind, Result};
@@ -11,6 +11,8 @@ use crate::{Error, ErrorKind, Result};
 #[derive(Clone)]
 pub struct Payload {
     document: Document,
+    job: Bookmark,
+    data: Option<Bookmark>,
     limits: Limits,
     app_key: Option<Box<AppKey>>,
 }
@@ -28,6 +30,11 @@ pub(super) enum Form<'a> {
 impl<'a> Form<'a> {
     pub fn of(payload: Node<'a>) -> Self {
         let [job, data] = payload.get_each(["job", "data"]);
+        Self::of_parts(job, data)
+    }
+
+    #[inline]
+    fn of_parts(job: Option<Node<'a>>, data: Option<Node<'a>>) -> Self {
         let part = |key| data?.get(key)?.as_str();
         match job.and_then(Node::as_str).map(|job| job.trim_start_matches('\\')) {
             Some(OBJECT_HANDLER) => Self::Object(part("command")),
@@ -44,6 +51,7 @@ impl Payload {
     }
 
     /// Parses a message's body as a worker would. A failure is an [`ErrorKind::InvalidMessage`].
+    #[inline]
     pub fn parse(body: impl AsRef<[u8]>, limits: &Limits) -> Result<Self> {
         // The payload is one level around the data, which is what the limit is for.
         let document = Document::parse(body, Dialect::Php, (limits.max_depth + 1).min(PHP_JSON_DEPTH));
@@ -51,15 +59,19 @@ impl Payload {
     }
 
     /// Takes JSON that is already parsed. Fails unless it is a map that names a job.
+    #[inline]
     pub fn decode(document: Document, limits: &Limits) -> Result<Self> {
-        if document.root().get("job").and_then(Node::as_str).is_none_or(str::is_empty) {
+        let [job, data] = document.root().get_each(["job", "data"]);
+        let Some(job) = job.filter(|job| job.as_str().is_some_and(|name| !name.is_empty())) else {
             let error = Error::malformed("is required, as text such as App\\Jobs\\GatewayJob@handle");
             return Err(error.within("job").with_consequence(validate::DESTROYED));
-        }
-        Ok(Self { document, limits: *limits, app_key: None })
+        };
+        let (job, data) = (job.bookmark(), data.map(Node::bookmark));
+        Ok(Self { document, job, data, limits: *limits, app_key: None })
     }
 
     /// Gives the key that opens an encrypted job.
+    #[inline]
     pub fn with_key(self, app_key: Option<Box<AppKey>>) -> Self {
         Self { app_key, ..self }
     }
@@ -162,8 +174,9 @@ impl Payload {
         &self.limits
     }
 
+    #[inline]
     pub(super) fn form(&self) -> Form<'_> {
-        Form::of(self.root())
+        Form::of_parts(Some(self.document.at(self.job)), self.data.map(|data| self.document.at(data)))
     }
 
     pub(super) fn text(&self, key: &str) -> Option<&str> {

@@ -135,6 +135,21 @@ fn lists_are_read_by_priority_with_their_notify_lists_and_delayed_sets() {
 }
 
 #[test]
+fn a_delayed_message_joins_a_list_that_never_runs_empty() {
+    let (url, key, delayed) = (url_of("redis"), unique_name(), unique_name());
+    let lists = vec![List { key: key.clone(), end: End::Left, notify: None, delayed: Some(delayed.clone()) }];
+    let inlet = Inlet { origin: Origin::Lists { lists, lease: PATIENCE, reject_to: None }, prefetch: 0 };
+    let consumer = Consumer::on(&broker(&url, ""), inlet, Limits::default()).unwrap();
+    let take_one_of_two = || {
+        redis::<()>(&url, &["RPUSH", &key, "other", "other"]);
+        ack(&receive(&consumer))
+    };
+    take_one_of_two();
+    redis::<()>(&url, &["ZADD", &delayed, "1", "due"]);
+    eventually("the delayed message", || (take_one_of_two() == "due").then_some(()));
+}
+
+#[test]
 fn a_server_that_is_out_of_memory_refuses_sends_and_can_still_be_drained() {
     let server = Private::start("redis", &[]);
     let (publisher, consumer) = (publisher(&server.url, ""), consumer(&server.url, "q", ""));

@@ -90,6 +90,23 @@ function test_decoded_arrays_are_ordinary_arrays(): void
     same(['a' => ['last'], 5 => ['first'], 'list' => [1, 2, 3], 6 => 'next'], $data);
 }
 
+function test_keys_that_were_seen_before_fill_a_map_as_new_ones_do(): void
+{
+    // PHP gives "Ez" and "FY" the same hash.
+    $keys = ['Ez', 'FY', 'x', 'Ez', 'a_longer_key', ...array_map(static fn($n) => "key{$n}", range(1, 40)), 'x'];
+    $map = '{' . implode(',', array_map(static fn($key, $n) => "\"{$key}\":[{$n}]", $keys, array_keys($keys))) . '}';
+    $expected = json_decode($map, true);
+
+    foreach (decoded("[{$map},{$map},{$map}]") as $decoded) {
+        same($expected, $decoded);
+        foreach ($expected as $key => $value) {
+            same($value, $decoded[$key]);
+            unset($decoded[$key]);
+        }
+        same([], $decoded);
+    }
+}
+
 function test_a_list_is_what_array_is_list_says(): void
 {
     $hashed = ['key' => 0, 'a', 'b'];

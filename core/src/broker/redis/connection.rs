@@ -8,6 +8,7 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 use redis::{RedisError, RedisResult, ServerError, Value};
+use tokio::io::BufReader;
 use tokio::time::timeout;
 
 use crate::broker::options::Settings;
@@ -68,7 +69,8 @@ impl Connection {
 
     async fn log_in(address: &Address) -> Result<Self> {
         let (input, output) = socket::open(address).await?;
-        let replies = stream::unfold((Default::default(), input), async |(mut decoder, mut input)| {
+        // The parser's own buffer starts small, and would take several reads for one message.
+        let replies = stream::unfold((Default::default(), BufReader::new(input)), async |(mut decoder, mut input)| {
             Some((redis::parse_redis_value_async(&mut decoder, &mut input).await, (decoder, input)))
         });
         let mut this = Self { peer: address.clone(), output, is_cluster: false, replies: replies.boxed() };

@@ -20,6 +20,9 @@ use crate::{Error, ErrorKind, Result};
 
 const LAPSED: &str = "its lease ran out";
 
+/// How often a consumer whose list never runs empty looks for lapsed leases and delayed messages.
+const REFILL_INTERVAL: Duration = Duration::from_millis(10);
+
 /// Serves `desk` until it is closed. Commands go through `broker`, in order with its sends.
 pub(in crate::broker) async fn consume(
     broker: &Broker,
@@ -39,6 +42,7 @@ pub(in crate::broker) async fn consume(
         held: BTreeMap::new(),
         taking: None,
         unanswered: None,
+        next_refill: Instant::now(),
         may_have_more: false,
         idle_watchers: (0..lists.len()).map(|index| (index, None)).collect(),
         watching: FuturesUnordered::new(),
@@ -69,6 +73,7 @@ struct Consumer<'a> {
     taking: Option<(String, Pending<Vec<Value>>)>,
     /// The prefix of a take that Redis may have run without our hearing. The next take finds its messages by it.
     unanswered: Option<String>,
+    next_refill: Instant,
     /// Whether something may have come since the last look.
     may_have_more: bool,
     idle_watchers: Vec<Watcher>,
@@ -135,15 +140,20 @@ impl Consumer<'_> {
             self.may_have_more = true;
         }
         let outage = self.taking.as_ref().and_then(|_| self.broker.obstacle());
-        self.desk.expire(Instant::now(), outage.as_ref());
+        let now = Instant::now();
+        self.desk.expire(now, outage.as_ref());
         if self.desk.waiters.is_empty() || self.taking.is_some() || room == 0 {
             return;
         }
         if std::mem::take(&mut self.may_have_more) || self.desk.needs_fetch() {
             self.desk.begin_fetch();
             self.desk.serial += 1;
+            let is_hasty = now < self.next_refill;
+            if !is_hasty {
+                self.next_refill = now + REFILL_INTERVAL;
+            }
             let prefix = self.unanswered.take().unwrap_or_else(|| format!("{}:{:08x}", self.id, self.desk.serial));
-            let reply = self.query(vec![scripts::take(self.lists, &prefix, room, self.lease)]);
+            let reply = self.query(vec![scripts::take(self.lists, &prefix, room, self.lease, is_hasty)]);
             self.taking = Some((prefix, reply));
         } else {
             for watcher in self.idle_watchers.drain(..) {
@@ -160,7 +170,7 @@ impl Consumer<'_> {
 
     fn took(&mut self, reply: Result<Vec<Value>>) {
         let Some((prefix, _)) = self.taking.take() else { return };
-        let (number, messages): (usize, Vec<(u32, Vec<u8>)>) = match reply.and_then(first) {
+        let (number, messages) = match reply.and_then(taken) {
             Ok(taken) => taken,
             // A wait outlasts an outage, if it is long enough.
             Err(error) if matches!(error.kind(), ErrorKind::Connection | ErrorKind::Timeout) => {
@@ -283,6 +293,16 @@ fn parse<T: FromRedisValue>(reply: Value) -> Result<T> {
 
 fn first<T: FromRedisValue>(replies: Vec<Value>) -> Result<T> {
     parse(replies.into_iter().next().unwrap_or(Value::Nil))
+}
+
+/// A list's number, and its messages with their counts of earlier deliveries.
+type Taken = (usize, Vec<(u32, Vec<u8>)>);
+
+fn taken(replies: Vec<Value>) -> Result<Taken> {
+    let mut words = first::<Vec<Value>>(replies)?.into_iter();
+    let number = parse(words.next().unwrap_or(Value::Nil))?;
+    let messages = std::iter::from_fn(|| words.next().zip(words.next()));
+    Ok((number, messages.map(|(earlier, body)| Ok((parse(earlier)?, parse(body)?))).collect::<Result<_>>()?))
 }
 
 fn numbers(replies: Vec<Value>) -> Result<Vec<u64>> {

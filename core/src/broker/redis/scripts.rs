@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use redis::{Cmd, cmd};
+use redis::Cmd;
 
 use crate::broker::inlet::List;
 use crate::message::{End, Plan, Push, Step};
@@ -41,7 +41,7 @@ impl Keys {
 
     /// The first reply is zero if the lease had lapsed.
     pub fn ack(&self, token: &str) -> [Cmd; 2] {
-        [command("HDEL", (&self.all[2], token, format!("{token}#"))), command("ZREM", (self.leases(), token))]
+        [command("HDEL", (&self.all[2], token, [token, "#"].concat())), command("ZREM", (self.leases(), token))]
     }
 
     /// `deliveries` is one for a message that a caller saw, and zero for one that was only fetched.
@@ -95,11 +95,11 @@ impl Keys {
     }
 }
 
-/// The token of each message is `prefix` and its place in the reply.
-pub(super) fn take(lists: &[Keys], prefix: &str, wanted: usize, lease: Duration) -> Cmd {
+/// The token of each message is `prefix` and its place in the reply. See `take.lua` for `is_hasty`.
+pub(super) fn take(lists: &[Keys], prefix: &str, wanted: usize, lease: Duration, is_hasty: bool) -> Cmd {
     let keys: Vec<_> = lists.iter().flat_map(|keys| &keys.all).collect();
     let sides: String = lists.iter().map(|keys| keys.side).collect();
-    let arguments = (prefix, wanted, lease.as_millis() as u64, Instant::now().unix_seconds(), sides);
+    let arguments = (prefix, wanted, lease.as_millis() as u64, Instant::now().unix_seconds(), sides, is_hasty);
     command("EVALSHA", (TAKE_SCRIPT.get_hash(), keys.len(), keys, arguments))
 }
 
@@ -112,7 +112,7 @@ fn side(end: End) -> &'static str {
 }
 
 fn command(name: &str, arguments: impl redis::ToRedisArgs) -> Cmd {
-    let mut command = cmd(name);
-    command.arg(arguments);
+    let mut command = Cmd::with_capacity(16, 1024);
+    command.arg(name).arg(arguments);
     command
 }

@@ -105,20 +105,26 @@ impl Driver {
 
     /// Takes the next message of a queue, waiting up to `wait` for one.
     pub fn pull(&self, queue: &str, wait: Duration, done: Completion<Pulled>) {
-        let (driver, lane) = (self.clone(), self.lane(queue));
+        let lane = match self.lane(queue) {
+            Ok(lane) => lane,
+            Err(error) => return done.complete(Err(error)),
+        };
+        let (driver, asked) = (self.clone(), lane.ask(wait));
         runtime::complete(done, async move {
-            let lane = lane?;
-            let Some((delivery, is_watched)) = lane.next(wait).await? else { return Ok(Pulled::Empty) };
-            driver.admit(lane, delivery, is_watched).await
+            let Some((delivery, is_watched)) = lane.next(asked, wait).await? else { return Ok(Pulled::Empty) };
+            let (exchange, routing_key) = (delivery.exchange().into(), delivery.routing_key().into());
+            let original = Original { message: delivery.message().clone(), exchange, routing_key };
+            let job = driver.0.policy.adopt(&lane.name, original);
+            if delivery.redelivered() || job.task().is_some() {
+                // Boxed, since its state is large and would be copied for every job.
+                return Box::pin(driver.admit(lane, job, delivery, is_watched)).await;
+            }
+            Ok(Pulled::Job(Box::new(Reserved::new(driver, lane, job, delivery))))
         });
     }
 
-    async fn admit(self, lane: Arc<Lane>, delivery: Delivery, is_watched: bool) -> Result<Pulled> {
-        let shared = &self.0;
-        let (exchange, routing_key) = (delivery.exchange().into(), delivery.routing_key().into());
-        let mut job =
-            shared.policy.adopt(&lane.name, Original { message: delivery.message().clone(), exchange, routing_key });
-        match shared.set_aside(&lane, &mut job, &delivery, is_watched).await {
+    async fn admit(self, lane: Arc<Lane>, mut job: Adopted, delivery: Delivery, is_watched: bool) -> Result<Pulled> {
+        match self.0.set_aside(&lane, &mut job, &delivery, is_watched).await {
             Ok(true) => return Ok(Pulled::Skipped),
             Ok(false) => {}
             Err(error) if is_outage(&error) || delivery.is_settled() => return Err(error),

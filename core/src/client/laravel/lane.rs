@@ -71,18 +71,24 @@ impl Lane {
         Ok(Self { name: name.into(), main, side: Some(side), stranded: None })
     }
 
+    /// Asks for the next message at once, unless the side queue comes first. The request so shares a write with the
+    /// acknowledgement before it.
+    pub fn ask(&self, wait: Duration) -> Option<Asked> {
+        (!self.side.as_ref().is_some_and(Side::is_due)).then(|| pull(&self.main, wait))
+    }
+
     /// The next message, and whether it comes from the side queue.
-    pub async fn next(&self, wait: Duration) -> Result<Option<(Delivery, bool)>> {
-        if let Some(side) = self.side.as_ref().filter(|side| side.is_due()) {
-            let taken = side.unless_refused(Pending::of(|done| side.consumer.pull(Duration::ZERO, done)).await)?;
+    pub async fn next(&self, asked: Option<Asked>, wait: Duration) -> Result<Option<(Delivery, bool)>> {
+        if let Some(side) = self.side.as_ref().filter(|_| asked.is_none()) {
+            let taken = side.unless_refused(pull(&side.consumer, Duration::ZERO).await)?;
             match taken {
                 Some(Some(delivery)) => return Ok(Some((delivery, true))),
                 Some(None) => side.set(SideState::EmptyAt(Instant::now())),
                 None => {}
             }
         }
-        let taken = match (Pending::of(|done| self.main.pull(wait, done)).await?, &self.stranded) {
-            (None, Some(stranded)) => Pending::of(|done| stranded.pull(Duration::ZERO, done)).await?,
+        let taken = match (asked.unwrap_or_else(|| pull(&self.main, wait)).await?, &self.stranded) {
+            (None, Some(stranded)) => pull(stranded, Duration::ZERO).await?,
             (taken, _) => taken,
         };
         Ok(taken.map(|delivery| (delivery, false)))
@@ -170,6 +176,12 @@ impl Side {
             result => result.map(Some),
         }
     }
+}
+
+type Asked = Pending<Option<Delivery>>;
+
+fn pull(consumer: &Consumer, wait: Duration) -> Asked {
+    Pending::of(|done| consumer.pull(wait, done))
 }
 
 fn is_refusal(error: &Error) -> bool {

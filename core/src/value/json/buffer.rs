@@ -57,17 +57,20 @@ impl Buffer {
         })))
     }
 
+    #[inline]
     pub fn copy_of(bytes: &[u8]) -> Self {
         let mut buffer = Self::with_capacity(bytes.len());
         buffer.bytes().extend_from_slice(bytes);
         buffer
     }
 
+    #[inline]
     pub fn bytes(&mut self) -> &mut Vec<u8> {
         &mut self.0.get_or_insert_default().text
     }
 
     /// See [`Document::parse`].
+    #[inline]
     pub fn parse(mut self, dialect: Dialect, max_depth: usize) -> Result<Document> {
         read::parse(self.0.get_or_insert_default(), dialect, max_depth)?;
         Ok(Document(self))
@@ -84,7 +87,9 @@ impl Drop for Buffer {
         let Some(mut spare) = self.0.take().filter(|spare| spare.bytes() <= MOST_SPARE_BYTES) else { return };
         spare.text.clear();
         spare.tokens.clear();
-        (spare.typed, spare.tag_error) = (Vec::new(), None);
+        if !spare.typed.is_empty() || spare.tag_error.is_some() {
+            (spare.typed, spare.tag_error) = (Vec::new(), None);
+        }
         if let Ok(mut spares) = SPARES.try_lock() {
             spares.keep(spare);
         }

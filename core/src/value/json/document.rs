@@ -64,6 +64,12 @@ impl Document {
         Node { parsed: self.0.parsed(), index: 0 }
     }
 
+    /// The value that a node of this document marked.
+    #[inline]
+    pub(crate) fn at(&self, Bookmark(index): Bookmark) -> Node<'_> {
+        Node { index, ..self.root() }
+    }
+
     /// The text that was parsed.
     pub fn text(&self) -> &[u8] {
         let padded = &self.0.parsed().text;
@@ -84,7 +90,16 @@ pub struct Node<'a> {
     pub(super) index: u32,
 }
 
+/// Where a [`Node`] is, without a borrow of its document.
+#[derive(Clone, Copy)]
+pub(crate) struct Bookmark(u32);
+
 impl<'a> Node<'a> {
+    #[inline]
+    pub(crate) fn bookmark(self) -> Bookmark {
+        Bookmark(self.index)
+    }
+
     #[inline]
     fn token(self) -> Token {
         self.parsed.tokens[self.index as usize]

@@ -8,6 +8,7 @@ mod short;
 mod write;
 
 pub(crate) use buffer::Buffer;
+pub(crate) use document::Bookmark;
 pub use document::{Document, Node};
 pub use write::{Writer, write_string};
 
