@@ -32,6 +32,10 @@ def seeds():
     deliver = frame(1, dumps("BBsLbss", [60, 60, "tag", 1, False, "exchange", "key"]))
     tune = frame(1, dumps("BBBlB", [10, 30, 2, 4096, 60]))
     content = [frame(2, dumps("BBLB", [60, 0, 2, 0x2000]) + t) + frame(3, b"{}") for t in tables]
+    failure = {"exc_type": "E", "exc_module": "m", "exc_message": ["why"]}
+    state = {"status": "FAILURE", "result": failure, "date_done": "2026-01-02T03:04:05.000006"}
+    sealed = {"iv": "A" * 16, "value": "A" * 22 + "==", "mac": "0" * 64}
+    copied = {"payload": bodies[0], "payload_encoding": "string", "properties": {"headers": {}}}
     return {
         "json": bodies,
         "php": [job["data"]["command"] for job in jobs] + ['a:2:{i:0;E:3:"A:b";i:1;R:2;}'],
@@ -41,6 +45,9 @@ def seeds():
         "envelope": bodies,
         "inbox": bodies,
         "description": [json.dumps(case["description"]) for case in encoded],
+        "report": [json.dumps(state), '{"w@h": ["a [b=1]", {"name": "q"}]}', '{"body": "e30="}'],
+        "sealed": [json.dumps(sealed), json.dumps({**sealed, "tag": sealed["value"]}), "base64:AA"],
+        "file": [f"# a\r\n{json.dumps(copied)},\n{json.dumps([state], indent=1)}", "\ufeff{}\n{"],
     }
 
 

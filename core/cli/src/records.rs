@@ -75,9 +75,14 @@ impl Records {
             _ => (path.display().to_string(), File::open(path).map(|file| Box::new(file) as _)),
         };
         let input = input.map_err(|error| unreadable(&name, &error))?;
+        Ok(Self::of(name, input))
+    }
+
+    /// Reads `input`, which errors call `name`.
+    pub fn of(name: String, input: impl Read + Send + 'static) -> Self {
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
         let (ahead, ready) = Default::default();
-        Ok(Self { name, input: Box::new(BufReader::with_capacity(1 << 16, text)), lines_read: 0, ahead, ready })
+        Self { name, input: Box::new(BufReader::with_capacity(1 << 16, text)), lines_read: 0, ahead, ready }
     }
 
     /// The next line that is not blank, a comment, or the fence of a Markdown block. No line of JSON looks like those.

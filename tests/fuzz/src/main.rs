@@ -3,19 +3,24 @@
 #![cfg_attr(fuzzing, no_main)]
 #![allow(clippy::unwrap_used)]
 
+#[expect(dead_code, reason = "no file is opened here")]
+#[path = "../../../core/cli/src/records.rs"]
+mod records;
+
 use std::sync::LazyLock;
 
 use crossqueue::broker::{Broker, ConnectionOptions};
-use crossqueue::celery::{self, Exception, Handle};
+use crossqueue::celery::{self, Exception, Handle, TaskState};
+use crossqueue::client::inspect::{Copied, Verdict};
 use crossqueue::laravel::{self, inbox};
 use crossqueue::message::{Message, Step, table};
 use crossqueue::value::json::{self, Dialect, Document};
-use crossqueue::value::{Limits, Value, copy, options, php};
+use crossqueue::value::{Limits, Value, base64, copy, options, php};
 use crossqueue::{Envelope, Part};
 
 type Parser = fn(&[u8]);
 
-const PARSERS: [(&str, Parser); 8] = [
+const PARSERS: [(&str, Parser); 11] = [
     ("json", json),
     ("php", php),
     ("table", table),
@@ -24,6 +29,9 @@ const PARSERS: [(&str, Parser); 8] = [
     ("envelope", envelope),
     ("inbox", inbox),
     ("description", description),
+    ("report", report),
+    ("sealed", sealed),
+    ("file", file),
 ];
 
 static PARSER: LazyLock<Parser> = LazyLock::new(|| {
@@ -174,6 +182,37 @@ fn description(bytes: &[u8]) {
             if let Err(error) = Envelope::validate(step.body(), &&beside) {
                 panic!("{error}");
             }
+        }
+    }
+}
+
+/// What workers say: a task's state, or an answer to a control command.
+fn report(bytes: &[u8]) {
+    CELERY.iter().for_each(|encoder| _ = encoder.control_reply(bytes));
+    if let Ok(state) = TaskState::decode(bytes, &LIMITS) {
+        _ = (state.failure(), state.to_value(), Value::build(|sink| state.copy_result(sink)));
+    }
+}
+
+/// Nothing that lacks the key can make an encrypted job that opens.
+fn sealed(bytes: &[u8]) {
+    static KEYS: LazyLock<[Value; 2]> =
+        LazyLock::new(|| [16, 32].map(|length| Value::map([("appKey", "k".repeat(length).into())])));
+    _ = laravel::AppKey::parse(&String::from_utf8_lossy(bytes));
+    let data = format!(r#"{{"commandName":"A","command":"{}"}}"#, base64::encode(bytes));
+    let job = format!(
+        r#"{{"job":"Illuminate\\Queue\\CallQueuedHandler@call","uuid":"1","attempts":0,"id":"1","data":{data}}}"#
+    );
+    KEYS.iter().for_each(|key| assert!(Envelope::validate(job.as_bytes(), &key).is_err()));
+}
+
+/// A file that the command is given to send or check. Its records come in order, each once.
+fn file(bytes: &[u8]) {
+    let mut last_line = 0;
+    for record in records::Records::of(String::new(), std::io::Cursor::new(bytes.to_vec())).map(Result::unwrap) {
+        assert!(std::mem::replace(&mut last_line, record.line) < record.line);
+        if let Ok(copied) = record.parse().and_then(|document| Copied::read(document.root())) {
+            _ = Verdict::of(&copied, &&Value::map([("maxDecompressedBytes", Value::Int(1 << 20))]));
         }
     }
 }
