@@ -17,6 +17,13 @@ impl RedisQueue {
         Self { list: [prefix, "queues:", queue].concat() }
     }
 
+    /// Refuses a name whose list would be one of another queue's keys. Its jobs would be thrown away there, or make
+    /// every pop from that queue fail.
+    pub fn check_name(queue: &str) -> Result<()> {
+        let Some((_, end @ ("notify" | "delayed" | "reserved"))) = queue.rsplit_once(':') else { return Ok(()) };
+        Err(Error::input(format!("on Redis a name that ends in :{end} is a key of another queue; rename the queue")))
+    }
+
     /// The list that wakes a worker which blocks.
     pub fn notify(&self) -> String {
         [&self.list, ":notify"].concat()

@@ -147,6 +147,7 @@ impl Encoder {
         let delay = options.delay.map_or(Duration::ZERO, |delay| delay.counted_from(context.now()));
         let steps = match self.transport {
             Transport::Redis => check_for_redis(&options).and_then(|()| {
+                RedisQueue::check_name(queue).map_err(|error| error.within("queue"))?;
                 Ok(vec![RedisQueue::new(&self.prefix, queue).step(body.into(), delay, context.now())?])
             }),
             _ => self.rabbitmq_steps(&id, queue, body, delay, &options),

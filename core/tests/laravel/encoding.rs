@@ -20,6 +20,18 @@ fn redis_has_no_default_prefix() {
 }
 
 #[test]
+fn a_queues_name_cannot_be_another_queues_key() {
+    let job = |queue| format!(r#"{{"alias": "a", "options": {{"queue": "{queue}"}}}}"#);
+    for queue in ["default:notify", "{a}:delayed", "a:b:reserved"] {
+        assert_eq!(encode(REDIS, &job(queue)).err().unwrap().path(), Some("options.queue"));
+        assert!(encode(RABBITMQ, &job(queue)).is_ok());
+    }
+    assert!(
+        ["notify", "shop:delayed-mail", "reserved:seats"].into_iter().all(|queue| encode(REDIS, &job(queue)).is_ok())
+    );
+}
+
+#[test]
 fn a_delay_on_redis_rounds_up() {
     let due = |delay: &str| {
         let plan = encode(REDIS, &format!(r#"{{"alias": "a", "options": {{"delay": {delay}}}}}"#)).unwrap();
