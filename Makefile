@@ -5,7 +5,7 @@ MAGO = MAGO_LOG=info "$$($(LAB) path mago)/bin/mago"
 BIOME = "$$($(LAB) path biome)/node_modules/.bin/biome" check --indent-style=space --line-width=100 tests/servicebus/stand-in
 MAVEN := mvn --batch-mode --no-transfer-progress --file bindings-java/pom.xml
 CLANG_FORMAT = "$$($(LAB) path clang-format)/bin/clang-format" --style='{BasedOnStyle: LLVM, IndentWidth: 4, ColumnLimit: 120}' \
-	$(wildcard examples/c/*.c tests/c/*.[ch] tests/faults/*.c)
+	$(wildcard examples/c/*.c tests/c/*.[ch] tests/faults/*.c tests/bench/*.c)
 HEADER := cargo run --quiet --locked --package crossqueue-c --example header
 
 .PHONY: demo lint-c test test-rust test-java test-python lint lint-rust lint-java lint-python lint-php \

@@ -1,4 +1,4 @@
-"""Times Celery's own client. Each input line names a round, and gets its nanoseconds a task."""
+"""Times Celery's own client. Each input line names a round, and gets its time in nanoseconds."""
 
 import json
 import sys
@@ -6,7 +6,7 @@ import time
 
 from celery import Celery
 
-app = Celery(broker=sys.argv[1])
+app = Celery(broker=sys.argv[1], backend=sys.argv[2] or None)
 app.conf.broker_transport_options = {"confirm_publish": True}
 
 
@@ -18,6 +18,15 @@ def send(queue, kwargs, count):
         return (time.perf_counter_ns() - start) / count
 
 
+def join(ids):
+    start = time.perf_counter_ns()
+    results = app.ResultSet([app.AsyncResult(task_id) for task_id in ids])
+    values = results.join_native(timeout=300, interval=0.001)
+    elapsed = time.perf_counter_ns() - start
+    assert values == list(range(len(ids)))
+    return elapsed
+
+
 for line in sys.stdin:
     name, arguments = json.loads(line)
-    print({"send": send}[name](*arguments), flush=True)
+    print({"send": send, "join": join}[name](*arguments), flush=True)

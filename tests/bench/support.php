@@ -66,24 +66,28 @@ function uuid(): string
     return vsprintf('%s%s-%s-%s-%s-%s%s%s', str_split(bin2hex($bytes), 4));
 }
 
+function task_body(array $kwargs): string
+{
+    $embed = ['callbacks' => null, 'errbacks' => null, 'chain' => null, 'chord' => null];
+
+    return json_encode([[], $kwargs, $embed], JSON_FLAGS);
+}
+
+function task_headers(string $task, string $id): array
+{
+    return ['lang' => 'py', 'task' => $task, 'id' => $id, 'root_id' => $id, 'origin' => 'gen1@host', 'retries' => 0];
+}
+
 /** The peer. It does a little less than Crossqueue, since it validates nothing and leaves out the arguments' repr. */
 function encode_by_hand(string $task, array $kwargs): string
 {
     $id = uuid();
-    $embed = ['callbacks' => null, 'errbacks' => null, 'chain' => null, 'chord' => null];
 
     return json_encode([
-        'body' => base64_encode(json_encode([[], $kwargs, $embed], JSON_FLAGS)),
+        'body' => base64_encode(task_body($kwargs)),
         'content-encoding' => 'utf-8',
         'content-type' => 'application/json',
-        'headers' => [
-            'lang' => 'py',
-            'task' => $task,
-            'id' => $id,
-            'root_id' => $id,
-            'origin' => 'gen1@host',
-            'retries' => 0,
-        ],
+        'headers' => task_headers($task, $id),
         'properties' => [
             'delivery_mode' => 2,
             'priority' => 0,

@@ -149,6 +149,7 @@ _RECIPES = (
     Npm("rhea", ("rhea@3.0.5", "debug@4.4.3", "ms@2.1.3")),
     Npm("biome", ("@biomejs/biome@2.6.12",)),
     Packages("c-tools", ("g++", "pkgconf", "valgrind")),
+    Packages("c-peers", ("libhiredis-dev", "libjansson-dev", "libssl-dev")),
     Program("go", ("golang-go",)),
     Virtualenv("clang-format", ("clang-format==19.1.7",)),
     Packages("composer", ("composer", "php8.2-zip")),

@@ -12,6 +12,13 @@ interface ByHand extends AutoCloseable {
 
     void send(Map<String, Object> kwargs) throws Exception;
 
+    Future<?> publishAsync(byte[] body) throws IOException;
+
+    void publish(byte[] body) throws Exception;
+
+    /** Connects, then takes and acknowledges messages, so that a crash would lose none. It sums their sizes. */
+    long consume(int count) throws Exception;
+
     @Override
     void close() throws IOException;
 }

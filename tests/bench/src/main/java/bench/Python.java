@@ -12,8 +12,8 @@ final class Python implements AutoCloseable {
 
     private final Process process;
 
-    Python(String broker) throws IOException {
-        process = new ProcessBuilder(System.getenv("LAB"), "python", "5.7", "celery_client.py", broker)
+    Python(String broker, String backend) throws IOException {
+        process = new ProcessBuilder(System.getenv("LAB"), "python", "5.7", "celery_client.py", broker, backend)
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
     }

@@ -37,7 +37,9 @@ final class Queue implements AutoCloseable {
         reader = Consumer.builder().broker(broker.url).queue(name).prefetch(0).build();
     }
 
-    Cost pipelined(int count, int mostInFlight, Callable<Future<?>> send) throws Exception {
+    Cost pipelined(int count, int bytes, Callable<Future<?>> send) throws Exception {
+        // Few enough to fit in Crossqueue's send queue, so that both sides have as many.
+        int mostInFlight = Math.min(2000, (8 << 20) / bytes);
         Deque<Future<?>> inFlight = new ArrayDeque<>();
         return stored(count, Rounds.whole(count, () -> {
             for (int i = 0; i < count; i++) {

@@ -5,6 +5,7 @@ import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
+import com.rabbitmq.client.DeliverCallback;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -12,14 +13,19 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** RabbitMQ's own client. Messages are persistent and mandatory, and each is confirmed. */
 final class RabbitByHand implements ByHand {
     private static final RawValue EMBED =
             new RawValue("{\"callbacks\":null,\"errbacks\":null,\"chain\":null,\"chord\":null}");
 
+    private static final int CROSSQUEUES_PREFETCH = 16;
+
     private final String queue;
+    private final ConnectionFactory factory = new ConnectionFactory();
     private final Connection connection;
     private final Channel channel;
     private final ConcurrentNavigableMap<Long, CompletableFuture<Void>> unconfirmed = new ConcurrentSkipListMap<>();
@@ -29,7 +35,6 @@ final class RabbitByHand implements ByHand {
 
     RabbitByHand(String url, String queue) throws Exception {
         this.queue = queue;
-        ConnectionFactory factory = new ConnectionFactory();
         factory.setUri(url);
         connection = factory.newConnection();
         channel = connection.createChannel();
@@ -79,6 +84,34 @@ final class RabbitByHand implements ByHand {
     @Override
     public void send(Map<String, Object> kwargs) throws Exception {
         sendAsync(kwargs).get();
+    }
+
+    @Override
+    public Future<?> publishAsync(byte[] body) throws IOException {
+        return publish(new BasicProperties.Builder(), body);
+    }
+
+    @Override
+    public void publish(byte[] body) throws Exception {
+        publishAsync(body).get();
+    }
+
+    @Override
+    public long consume(int count) throws Exception {
+        AtomicLong bytes = new AtomicLong();
+        CountDownLatch left = new CountDownLatch(count);
+        try (Connection own = factory.newConnection()) {
+            Channel taking = own.createChannel();
+            taking.basicQos(CROSSQUEUES_PREFETCH);
+            DeliverCallback take = (tag, delivery) -> {
+                bytes.addAndGet(delivery.getBody().length);
+                taking.basicAck(delivery.getEnvelope().getDeliveryTag(), false);
+                left.countDown();
+            };
+            taking.basicConsume(queue, false, take, tag -> {});
+            left.await();
+        }
+        return bytes.get();
     }
 
     private Future<?> publish(BasicProperties.Builder properties, byte[] body) throws IOException {

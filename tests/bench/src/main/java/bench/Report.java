@@ -21,6 +21,13 @@ public final class Report {
                 case "sending" -> Sending.pipelined();
                 case "blocking" -> Sending.blocking();
                 case "large" -> Sending.large();
+                case "results" -> Results.report();
+                case "java-calls" -> {
+                    Table.begin("Other calls from Java");
+                    Codecs.report();
+                    Sending.group();
+                    Messaging.report();
+                }
                 default -> throw new IllegalArgumentException("no benchmark is named " + part);
             }
         }

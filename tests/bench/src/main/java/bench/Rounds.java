@@ -2,17 +2,20 @@ package bench;
 
 import com.sun.management.OperatingSystemMXBean;
 import java.lang.management.ManagementFactory;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 
 /** Runs rivals in turn, so that a slow moment of the machine befalls them alike. */
 final class Rounds {
     private static final int TO_WARM_UP = 2;
     private static final int COUNTED = 5;
+    private static final Duration ROUND = Duration.ofMillis(50);
     private static final OperatingSystemMXBean SYSTEM =
             ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
 
@@ -20,7 +23,7 @@ final class Rounds {
 
     /** Nanoseconds for each operation: of the clock, of all this process's threads, and two percentiles of a step. */
     record Cost(double time, double processor, double median, double p99) {
-        /** Of another process, which gives only the time. */
+        /** When only the time is known. */
         Cost(double time) {
             this(time, Double.NaN, Double.NaN, Double.NaN);
         }
@@ -48,6 +51,30 @@ final class Rounds {
                     median(rounds, Cost::p99)));
         }
         return medians;
+    }
+
+    /** Races calls that need no broker. What each gave last in a round must {@code read} as {@code expected}. */
+    static <T> List<Cost> raceCalls(Callable<T> ours, Callable<T> peer, Function<T, ?> read, Object expected)
+            throws Exception {
+        // The compiler needs longer than the rounds that warm up.
+        repeat(ours, ROUND.multipliedBy(20), read, expected);
+        repeat(peer, ROUND.multipliedBy(20), read, expected);
+        return race(() -> repeat(ours, ROUND, read, expected), () -> repeat(peer, ROUND, read, expected));
+    }
+
+    private static <T> Cost repeat(Callable<T> call, Duration time, Function<T, ?> read, Object expected)
+            throws Exception {
+        long start = System.nanoTime();
+        long calls = 0;
+        long elapsed;
+        T last;
+        do {
+            last = call.call();
+            calls++;
+            elapsed = System.nanoTime() - start;
+        } while (elapsed < time.toNanos());
+        check("what the call gave", expected, read.apply(last));
+        return new Cost((double) elapsed / calls);
     }
 
     /** Times one step that makes {@code operations} operations. */

@@ -2,6 +2,7 @@ package bench;
 
 import bench.Queue.Broker;
 import bench.Rounds.Cost;
+import io.github.crossqueue.Canvas;
 import io.github.crossqueue.Celery;
 import io.github.crossqueue.Delivery;
 import io.github.crossqueue.Envelope;
@@ -10,6 +11,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Celery tasks, from Java values to stored by the broker, from one thread. */
 final class Sending implements AutoCloseable {
@@ -34,7 +36,7 @@ final class Sending implements AutoCloseable {
         Table.begin("`sendAsync`, 300 B");
         for (Broker broker : Broker.values()) {
             try (Sending sending = new Sending(broker, 300);
-                    Python python = new Python(broker.url)) {
+                    Python python = new Python(broker.url, "")) {
                 sending.besidePython(python, broker == Broker.REDIS ? 80_000 : 20_000);
             }
         }
@@ -71,6 +73,26 @@ final class Sending implements AutoCloseable {
         }
     }
 
+    static void group() throws Exception {
+        for (Broker broker : Broker.values()) {
+            try (Sending sending = new Sending(broker, 300)) {
+                sending.group(10_000);
+            }
+        }
+    }
+
+    /** The peer's tasks are loose ones, which lack only the group's two headers. */
+    private void group(int count) throws Exception {
+        Rounds.Work send = () -> celery.send(
+                Canvas.group(Stream.generate(this::task).limit(count).toList()));
+        List<Cost> costs = Rounds.race(() -> queue.stored(count, Rounds.whole(count, send)), () -> byHand(count));
+        Table.times(
+                "A group of 10,000 tasks to " + broker.title,
+                costs.get(0).time() * count,
+                "Jackson, " + broker.asyncPeer,
+                costs.get(1).time() * count);
+    }
+
     private void besidePython(Python python, int count) throws Exception {
         List<Cost> costs = Rounds.race(
                 () -> ours(count),
@@ -104,16 +126,11 @@ final class Sending implements AutoCloseable {
     }
 
     private Cost ours(int count) throws Exception {
-        return queue.pipelined(count, inFlight(), () -> celery.sendAsync(task()));
+        return queue.pipelined(count, bytes, () -> celery.sendAsync(task()));
     }
 
     private Cost byHand(int count) throws Exception {
-        return queue.pipelined(count, inFlight(), () -> queue.byHand.sendAsync(payload));
-    }
-
-    /** Few enough to fit in Crossqueue's send queue, so that both sides have as many. */
-    private int inFlight() {
-        return Math.min(2000, (8 << 20) / bytes);
+        return queue.pipelined(count, bytes, () -> queue.byHand.sendAsync(payload));
     }
 
     private List<Cost> oneByOne(int count) throws Exception {

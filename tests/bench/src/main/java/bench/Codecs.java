@@ -1,0 +1,77 @@
+package bench;
+
+import static bench.JacksonEnvelope.MAPPER;
+
+import bench.Rounds.Cost;
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import io.github.crossqueue.Encoder;
+import io.github.crossqueue.Envelope;
+import io.github.crossqueue.Job;
+import io.github.crossqueue.Laravel;
+import io.github.crossqueue.ObjectJob;
+import io.github.crossqueue.Step;
+import io.github.crossqueue.Transport;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.function.Function;
+
+/** Encoding Laravel's job classes, and reading Celery's tasks. */
+final class Codecs {
+    private static final byte[] KEY = new byte[32];
+    private static final String APP_KEY = "base64:" + Base64.getEncoder().encodeToString(KEY);
+
+    private Codecs() {}
+
+    /** Jackson reads base64 straight into the array. */
+    @JsonIgnoreProperties(ignoreUnknown = true)
+    @SuppressWarnings("ArrayRecordComponent")
+    record KombuEnvelope(byte[] body, Map<String, Object> headers) {}
+
+    static void report() throws Exception {
+        for (int bytes : new int[] {300, 256 << 10}) {
+            Map<String, Object> payload = Shape.NESTED.payload(bytes);
+            String size = ", " + Table.size(bytes);
+            job("Encode a job class" + size, "Jackson, a `StringBuilder`", payload, false);
+            job("Encode an encrypted job" + size, "Jackson, `javax.crypto`", payload, true);
+            byte[] task = JacksonEnvelope.encode(ByHand.TASK, payload);
+            read("Decode a task" + size, payload, task, () -> Envelope.decode(task));
+            read("Validate and decode a task" + size, payload, task, () -> Envelope.validate(task, Transport.REDIS));
+        }
+    }
+
+    private static void job(String work, String peer, Map<String, Object> properties, boolean encrypted)
+            throws Exception {
+        Laravel.Builder settings = Laravel.builder().prefix("app-");
+        Encoder<Job> encoder = (encrypted ? settings.appKey(APP_KEY) : settings).encoder(Transport.REDIS);
+        JobByHand byHand = new JobByHand(KEY);
+        Callable<byte[]> ours = () -> {
+            ObjectJob job = Job.of(JobByHand.CLASS).properties(properties);
+            return ((Step.Push) encoder.encode(encrypted ? job.encrypted() : job)
+                            .steps()
+                            .get(0))
+                    .body();
+        };
+        Function<byte[], String> read =
+                body -> json(Envelope.reader().appKey(APP_KEY).validate(body).data());
+        print(work, peer, Rounds.raceCalls(ours, () -> byHand.encode(properties, encrypted), read, json(properties)));
+    }
+
+    private static void read(String work, Map<String, Object> payload, byte[] task, Callable<Envelope> ours)
+            throws Exception {
+        Callable<Object> jackson = () -> MAPPER.readValue(
+                        MAPPER.readValue(task, KombuEnvelope.class).body(), List.class)
+                .get(1);
+        print(work, "Jackson", Rounds.raceCalls(() -> ours.call().kwargs(), jackson, Codecs::json, json(payload)));
+    }
+
+    private static void print(String work, String peer, List<Cost> costs) {
+        Table.times(work, costs.get(0).time(), peer, costs.get(1).time());
+    }
+
+    /** Unlike the values, it is the same for an {@code Integer} and a {@code Long}. */
+    private static String json(Object value) {
+        return MAPPER.valueToTree(value).toString();
+    }
+}
