@@ -38,6 +38,17 @@ enum Change {
     Remove(String),
 }
 
+impl Change {
+    fn command(&self) -> &'static [u8] {
+        if matches!(self, Self::Add(_)) { b"SUBSCRIBE" } else { b"UNSUBSCRIBE" }
+    }
+
+    fn channel(&self) -> &[u8] {
+        let (Self::Add(channel) | Self::Remove(channel)) = self;
+        channel.as_bytes()
+    }
+}
+
 impl Subscriber {
     pub(in crate::broker) fn start(settings: Arc<Settings>, listener: impl FnMut(Notice<'_>) + Send + 'static) -> Self {
         let (sender, changes) = mpsc::unbounded_channel();
@@ -115,13 +126,10 @@ impl<F: FnMut(Notice<'_>)> Listening<F> {
                     if count == 0 {
                         return Ok(());
                     }
-                    for change in changes.drain(..) {
-                        match &change {
-                            Change::Add(channel) => connection.write(&[b"SUBSCRIBE", channel.as_bytes()]),
-                            Change::Remove(channel) => connection.write(&[b"UNSUBSCRIBE", channel.as_bytes()]),
-                        }
-                        self.apply(change);
+                    for alike in changes.chunk_by(|one, next| one.command() == next.command()) {
+                        connection.write_with(&[alike[0].command()], alike.iter().map(Change::channel));
                     }
+                    changes.drain(..).for_each(|change| self.apply(change));
                 }
                 () = &mut pulse, if !period.is_zero() => {
                     if !std::mem::take(&mut heard) {

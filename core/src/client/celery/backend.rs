@@ -2,14 +2,14 @@
 
 use std::sync::{Arc, Mutex};
 
-use tokio::sync::mpsc::{self, UnboundedReceiver};
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
 use super::reports::{Report, Reports};
 use super::{Celery, backend_error, closed};
 use crate::broker::{Broker, Notice, ReplyQueue, Subscriber};
 use crate::celery::{Backend, TaskState};
-use crate::client::runtime::lock;
-use crate::client::{Completion, Pending};
+use crate::client::Pending;
+use crate::client::runtime::{self, lock};
 use crate::message::{Context, Message, Property, Step};
 use crate::value::Limits;
 use crate::{Error, ErrorKind, Result};
@@ -74,9 +74,12 @@ impl Celery {
         let reports = Arc::<Mutex<Reports>>::default();
         let (name, feed) = match (&self.0.store, &settings.backend) {
             (Some(store), _) => {
-                let key_prefix = settings.result_key("");
-                let reader = Arc::new(Reader { store: store.clone(), reports: reports.clone(), key_prefix, limits });
-                (reader.key_prefix.clone(), Feed::Redis(store.subscriber(move |notice| reader.hear(notice))))
+                let (name, (changes, heard)) = (settings.result_key(""), mpsc::unbounded_channel());
+                let reader =
+                    Reader { store: store.clone(), reports: reports.clone(), key_prefix: name.clone(), limits };
+                runtime::spawn(reader.run(heard));
+                let reports = reports.clone();
+                (name, Feed::Redis(store.subscriber(move |notice| hear_notice(notice, &changes, &reports))))
             }
             (None, Some(Backend::Rpc)) => {
                 let (name, reports) = (Context::new(None).id(), reports.clone());
@@ -161,6 +164,25 @@ fn hear_reply(reply: &Message, reports: &Mutex<Reports>, limits: &Limits) {
     }
 }
 
+/// A key to read, and what was published about it.
+struct Change {
+    key: String,
+    published: Option<Vec<u8>>,
+}
+
+/// All the databases of a server share its channels, so a publication counts only if this one has the key.
+fn hear_notice(notice: Notice<'_>, changes: &UnboundedSender<Change>, reports: &Mutex<Reports>) {
+    match notice {
+        // Only a read after subscribing cannot miss the result.
+        Notice::Subscribed(channel) => _ = changes.send(Change { key: channel.into(), published: None }),
+        Notice::Message { channel, body } => {
+            _ = changes.send(Change { key: channel.into(), published: Some(body.into()) });
+        }
+        Notice::Lost(error) if is_passing(error) => lock(reports).trouble = Some(error.clone()),
+        Notice::Lost(error) => lock(reports).fail_all(&backend_error(error.clone())),
+    }
+}
+
 /// Reads result keys when pub/sub says that they have changed.
 struct Reader {
     store: Broker,
@@ -170,37 +192,43 @@ struct Reader {
 }
 
 impl Reader {
-    fn hear(self: &Arc<Self>, notice: Notice<'_>) {
-        match notice {
-            // Only a read after subscribing cannot miss the result.
-            Notice::Subscribed(channel) => self.read(channel.into(), None),
-            Notice::Message { channel, body } => self.read(channel.into(), Some(body.to_vec())),
-            Notice::Lost(error) if is_passing(error) => lock(&self.reports).trouble = Some(error.clone()),
-            Notice::Lost(error) => lock(&self.reports).fail_all(&backend_error(error.clone())),
+    /// The keys that change during one read make up the next. It ends with the subscriber.
+    async fn run(self, mut heard: UnboundedReceiver<Change>) {
+        /// Redis builds a whole reply before it sends any, and results may be large.
+        const MOST_KEYS: usize = 256;
+        let mut changes = Vec::new();
+        while heard.recv_many(&mut changes, MOST_KEYS).await > 0 {
+            let mut stored = self.read(&mut changes).await.map(Vec::into_iter);
+            for Change { key, published } in changes.drain(..) {
+                let state = match stored.as_mut().map(Iterator::next) {
+                    Err(error) => Err(backend_error(error.clone())),
+                    Ok(Some(redis::Value::BulkString(stored))) => self.choose(stored, published),
+                    Ok(_) => Ok(TaskState::PENDING),
+                };
+                let mut reports = lock(&self.reports);
+                reports.trouble = None;
+                reports.record(self.task_id(&key), state);
+            }
         }
     }
 
-    /// All the databases of a server share its channels, so a publication counts only if this one has the key.
-    fn read(self: &Arc<Self>, key: String, published: Option<Vec<u8>>) {
-        let (reader, get) = (self.clone(), redis::Cmd::get(&key));
-        let done = Completion::new(move |replies: Result<Vec<redis::Value>>| {
-            let id = key.strip_prefix(&reader.key_prefix).unwrap_or_default();
-            let is_held = lock(&reader.reports).is_held(id);
-            let state = match replies.map(first_bytes) {
-                _ if !is_held => return,
-                Err(error) if is_passing(&error) => {
-                    lock(&reader.reports).trouble = Some(error);
-                    return reader.read(key, published);
-                }
-                Err(error) => Err(backend_error(error)),
-                Ok(None) => Ok(TaskState::PENDING),
-                Ok(Some(stored)) => reader.choose(stored, published),
-            };
-            let mut reports = lock(&reader.reports);
-            reports.trouble = None;
-            reports.record(id, state);
-        });
-        self.store.query(vec![get], done);
+    /// Keeps trying while Redis is out of reach, for the `changes` that someone still cares about.
+    async fn read(&self, changes: &mut Vec<Change>) -> Result<Vec<redis::Value>> {
+        loop {
+            changes.retain(|change| lock(&self.reports).is_held(self.task_id(&change.key)));
+            if changes.is_empty() {
+                return Ok(Vec::new());
+            }
+            let get = redis::Cmd::mget(changes.iter().map(|change| &change.key).collect::<Vec<_>>());
+            match Pending::of(|done| self.store.query(vec![get], done)).await.map(|mut replies| replies.pop()) {
+                Err(error) if is_passing(&error) => lock(&self.reports).trouble = Some(error),
+                reply => return Ok(reply?.and_then(|values| values.into_sequence().ok()).unwrap_or_default()),
+            }
+        }
+    }
+
+    fn task_id<'a>(&self, key: &'a str) -> &'a str {
+        key.strip_prefix(&self.key_prefix).unwrap_or_default()
     }
 
     /// A progress report that has since been overwritten is still passed on; what overwrote it has its own turn.

@@ -20,6 +20,7 @@ pub(super) struct Reports {
 
 #[derive(Default)]
 struct Entry {
+    id: Arc<str>,
     /// Those who keep the entry alive: listeners, and holders of an `rpc://` result.
     holders: usize,
     listeners: Vec<UnboundedSender<Report>>,
@@ -29,7 +30,7 @@ struct Entry {
 impl Reports {
     /// Starts keeping reports on a task, and says whether nobody did before. A listener gets the latest at once.
     pub fn hold(&mut self, id: &Arc<str>, listener: Option<&UnboundedSender<Report>>) -> bool {
-        let entry = self.tasks.entry(id.clone()).or_default();
+        let entry = self.tasks.entry(id.clone()).or_insert_with(|| Entry { id: id.clone(), ..Entry::default() });
         entry.holders += 1;
         if let Some(listener) = listener {
             _ = entry.latest.clone().map(|latest| listener.send((id.clone(), latest)));
@@ -55,10 +56,9 @@ impl Reports {
     }
 
     pub fn record(&mut self, id: &str, report: Result<TaskState>) {
-        let Some(id) = self.tasks.get_key_value(id).map(|(id, _)| id.clone()) else { return };
-        let Some(entry) = self.tasks.get_mut(&id) else { return };
+        let Some(entry) = self.tasks.get_mut(id) else { return };
         for listener in &entry.listeners {
-            _ = listener.send((id.clone(), report.clone()));
+            _ = listener.send((entry.id.clone(), report.clone()));
         }
         entry.latest = Some(report);
     }
