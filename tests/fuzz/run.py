@@ -38,7 +38,7 @@ def seeds():
     copied = {"payload": bodies[0], "payload_encoding": "string", "properties": {"headers": {}}}
     return {
         "json": bodies,
-        "php": [job["data"]["command"] for job in jobs] + ['a:2:{i:0;E:3:"A:b";i:1;R:2;}'],
+        "php": [job["data"]["command"] for job in jobs] + ['O:1:"A":2:{i:0;E:3:"A:b";i:1;R:2;}'],
         "table": tables,
         "frames": [tune + deliver + message for message in content],
         "url": ["pyamqp://u:p%40@[::1]:1//;amqp://localhost/v", "redis://:p@localhost:1/2?a=b"],

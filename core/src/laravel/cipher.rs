@@ -3,15 +3,17 @@
 use aes::cipher::block_padding::Pkcs7;
 use aes::cipher::{BlockModeDecrypt, BlockModeEncrypt, KeyIvInit};
 use aes::{Aes128, Aes256};
-use aes_gcm::aead::Aead;
+use aes_gcm::aead::{self, AeadInOut};
 use aes_gcm::{Aes128Gcm, Aes256Gcm, KeyInit};
 use hmac::Mac;
 use serde::Deserialize;
 
-use super::key::{AppKey, hmac};
-use crate::value::{Scalar, Sink, base64, php};
+use super::key::{AppKey, HmacSha256, hmac};
+use crate::value::base64;
 use crate::{Error, Result};
 
+const BLOCK_BYTES: usize = 16;
+const HEX: &[u8; 16] = b"0123456789abcdef";
 const GCM_NONCE_BYTES: usize = 12;
 const GCM_TAG_BYTES: usize = 16;
 
@@ -40,23 +42,41 @@ impl Mode {
     }
 }
 
-/// Encrypts a serialized job, which Laravel serializes once more, as a string. `random` must never repeat.
-pub(super) fn encrypt(serialized: &[u8], key: &AppKey, mode: Mode, random: [u8; 16]) -> Result<String> {
-    let mut writer = php::Writer::new(usize::MAX / 2);
-    writer.scalar(Scalar::Bytes(serialized))?;
-    let (plain, key) = (writer.finish(), key.bytes());
-    let iv = if mode == Mode::Gcm { &random[16 - GCM_NONCE_BYTES..] } else { &random[..] };
+/// Encrypts a serialized job, which Laravel serializes once more, as a string. The text is appended to `out`, and
+/// needs no escaping in JSON. `random` must never repeat.
+pub(super) fn encrypt(mut job: Vec<u8>, key: &AppKey, mode: Mode, random: [u8; 16], out: &mut Vec<u8>) -> Result<()> {
+    job.splice(..0, [b"s:", itoa::Buffer::new().format(job.len()).as_bytes(), b":\""].concat());
+    job.extend_from_slice(b"\";");
+    let (key, iv) = (key.bytes(), if mode == Mode::Gcm { &random[16 - GCM_NONCE_BYTES..] } else { &random[..] });
     let sealed = match (mode, key.len()) {
-        (Mode::Cbc, 16) => cbc_encrypt::<cbc::Encryptor<Aes128>>(key, iv, &plain),
-        (Mode::Cbc, _) => cbc_encrypt::<cbc::Encryptor<Aes256>>(key, iv, &plain),
-        (Mode::Gcm, 16) => gcm::<Aes128Gcm>(key, iv, |cipher, nonce| cipher.encrypt(nonce, &plain[..]).ok()),
-        (Mode::Gcm, _) => gcm::<Aes256Gcm>(key, iv, |cipher, nonce| cipher.encrypt(nonce, &plain[..]).ok()),
+        (Mode::Cbc, 16) => cbc_encrypt::<cbc::Encryptor<Aes128>>(key, iv, &mut job),
+        (Mode::Cbc, _) => cbc_encrypt::<cbc::Encryptor<Aes256>>(key, iv, &mut job),
+        (Mode::Gcm, 16) => gcm::<Aes128Gcm>(key, iv, |cipher, nonce| cipher.encrypt_in_place(nonce, &[], &mut job)),
+        (Mode::Gcm, _) => gcm::<Aes256Gcm>(key, iv, |cipher, nonce| cipher.encrypt_in_place(nonce, &[], &mut job)),
     };
-    let sealed = sealed.ok_or_else(|| Error::configuration("must be 16 or 32 bytes to encrypt").within("appKey"))?;
-    let (value, tag) = sealed.split_at(sealed.len() - if mode == Mode::Gcm { GCM_TAG_BYTES } else { 0 });
-    let [iv, value, tag] = [iv, value, tag].map(base64::encode);
-    let mac = if mode == Mode::Cbc { mac(key, &iv, &value) } else { String::new() };
-    Ok(base64::encode(format!(r#"{{"iv":"{iv}","value":"{value}","mac":"{mac}","tag":"{tag}"}}"#).as_bytes()))
+    sealed.ok_or_else(|| Error::configuration("must be 16 or 32 bytes to encrypt").within("appKey"))?;
+    let (value, tag) = job.split_at(job.len() - if mode == Mode::Gcm { GCM_TAG_BYTES } else { 0 });
+
+    let mut json = Vec::with_capacity(base64::encoded_len(value.len()) + 160);
+    let signed = [(r#"{"iv":""#, iv), (r#"","value":""#, value)].map(|(before, bytes)| {
+        json.extend_from_slice(before.as_bytes());
+        let start = json.len();
+        base64::append(bytes, &mut json);
+        start..json.len()
+    });
+    json.extend_from_slice(br#"","mac":""#);
+    if mode == Mode::Cbc {
+        let [iv, value] = signed.map(|range| &json[range]);
+        let digest = mac(key, iv, value).finalize().into_bytes();
+        json.extend(digest.iter().flat_map(|byte| [byte >> 4, byte & 15]).map(|digit| HEX[usize::from(digit)]));
+    }
+    json.extend_from_slice(br#"","tag":""#);
+    base64::append(tag, &mut json);
+    json.extend_from_slice(br#""}"#);
+    // The rest of the payload must fit too, or all of this would be moved once more.
+    out.reserve(base64::encoded_len(json.len()) + 160);
+    base64::append(&json, out);
+    Ok(())
 }
 
 /// An encrypted value, taken apart.
@@ -81,39 +101,42 @@ impl Sealed {
         let (iv, mut value) = (base64::decode(iv_text).ok()?, base64::decode(value_text).ok()?);
         if let Some(tag) = self.tag.as_ref().filter(|tag| !tag.is_empty()) {
             value.extend(base64::decode(tag).ok()?);
-            return match key.len() {
-                16 => gcm::<Aes128Gcm>(key, &iv, |cipher, nonce| cipher.decrypt(nonce, &value[..]).ok()),
-                _ => gcm::<Aes256Gcm>(key, &iv, |cipher, nonce| cipher.decrypt(nonce, &value[..]).ok()),
-            };
+            match key.len() {
+                16 => gcm::<Aes128Gcm>(key, &iv, |cipher, nonce| cipher.decrypt_in_place(nonce, &[], &mut value)),
+                _ => gcm::<Aes256Gcm>(key, &iv, |cipher, nonce| cipher.decrypt_in_place(nonce, &[], &mut value)),
+            }?;
+            return Some(value);
         }
-        let claimed = unhex(&self.mac)?;
-        hmac(key).chain_update(iv_text).chain_update(value_text).verify_slice(&claimed).ok()?;
+        mac(key, iv_text.as_bytes(), value_text.as_bytes()).verify_slice(&unhex(&self.mac)?).ok()?;
         match key.len() {
-            16 => cbc_decrypt::<cbc::Decryptor<Aes128>>(key, &iv, &value),
-            _ => cbc_decrypt::<cbc::Decryptor<Aes256>>(key, &iv, &value),
+            16 => cbc_decrypt::<cbc::Decryptor<Aes128>>(key, &iv, value),
+            _ => cbc_decrypt::<cbc::Decryptor<Aes256>>(key, &iv, value),
         }
     }
 }
 
-fn cbc_encrypt<C: KeyIvInit + BlockModeEncrypt>(key: &[u8], iv: &[u8], plain: &[u8]) -> Option<Vec<u8>> {
-    Some(C::new_from_slices(key, iv).ok()?.encrypt_padded_vec::<Pkcs7>(plain))
+fn cbc_encrypt<C: KeyIvInit + BlockModeEncrypt>(key: &[u8], iv: &[u8], text: &mut Vec<u8>) -> Option<()> {
+    let len = text.len();
+    text.resize((len + 1).next_multiple_of(BLOCK_BYTES), 0);
+    C::new_from_slices(key, iv).ok()?.encrypt_padded::<Pkcs7>(text, len).ok().map(drop)
 }
 
-fn cbc_decrypt<C: KeyIvInit + BlockModeDecrypt>(key: &[u8], iv: &[u8], value: &[u8]) -> Option<Vec<u8>> {
-    C::new_from_slices(key, iv).ok()?.decrypt_padded_vec::<Pkcs7>(value).ok()
+fn cbc_decrypt<C: KeyIvInit + BlockModeDecrypt>(key: &[u8], iv: &[u8], mut text: Vec<u8>) -> Option<Vec<u8>> {
+    let len = C::new_from_slices(key, iv).ok()?.decrypt_padded::<Pkcs7>(&mut text).ok()?.len();
+    text.truncate(len);
+    Some(text)
 }
 
-fn gcm<C: KeyInit + Aead>(
+fn gcm<C: KeyInit + AeadInOut>(
     key: &[u8],
     iv: &[u8],
-    apply: impl FnOnce(C, &aes_gcm::aead::Nonce<C>) -> Option<Vec<u8>>,
-) -> Option<Vec<u8>> {
-    apply(C::new_from_slice(key).ok()?, iv.try_into().ok()?)
+    apply: impl FnOnce(C, &aead::Nonce<C>) -> aead::Result<()>,
+) -> Option<()> {
+    apply(C::new_from_slice(key).ok()?, iv.try_into().ok()?).ok()
 }
 
-fn mac(key: &[u8], iv: &str, value: &str) -> String {
-    let digest = hmac(key).chain_update(iv).chain_update(value).finalize().into_bytes();
-    digest.iter().map(|byte| format!("{byte:02x}")).collect()
+fn mac(key: &[u8], iv: &[u8], value: &[u8]) -> HmacSha256 {
+    hmac(key).chain_update(iv).chain_update(value)
 }
 
 fn unhex(text: &str) -> Option<Vec<u8>> {

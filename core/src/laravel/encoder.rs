@@ -10,7 +10,7 @@ use super::{ALIAS_HANDLER, AppKey, OBJECT_HANDLER, names, signature, validate};
 use crate::message::{Context, Declaration, Fixed, Message, Plan, Property, QueueSettings, Step, Transport, table};
 use crate::value::json::{self, Dialect, Writer};
 use crate::value::options::{OptionMap, Seconds, into_entries};
-use crate::value::{Limits, Scalar, Sink, Source, Value, copy, fields};
+use crate::value::{Limits, Scalar, Sink, Source, Value, copy, fields, php};
 use crate::{Error, ErrorKind, Result};
 
 pub(super) const JOB_KEYS: [&str; 7] = ["class", "properties", "chain", "options", "handler", "alias", "data"];
@@ -177,14 +177,19 @@ impl Encoder {
             queueable.extend([("chained", Value::List(links.jobs)), ("chainQueue", queue.into())]);
             queueable.extend(options.chain_connection.as_deref().map(|name| ("chainConnection", name.into())));
         }
-        let serialized = object::serialize(class, properties, &queueable, style)?;
-        let command = match (&self.app_key, options.encrypted) {
-            (_, false) => String::from_utf8(serialized).expect("only an encrypted job holds bytes"),
-            (Some(key), true) => cipher::encrypt(&serialized, key, self.mode, draft.context.random())?,
-            (None, true) => return Err(Error::configuration("is required to encrypt a job").within("appKey")),
-        };
+        let serialize = |php| object::serialize(class, properties, &queueable, style, php);
+        let (max_bytes, random) = (self.limits.max_message_bytes, options.encrypted.then(|| draft.context.random()));
         draft.name(class, OBJECT_HANDLER)?;
-        draft.texts([("commandName", class), ("command", &command)])
+        draft.json.begin_map(2)?;
+        draft.entry("commandName", Scalar::Text(class))?;
+        draft.escaped("command", |mut out| {
+            let Some(random) = random else { return serialize(php::Writer::inside_json_string(out, max_bytes)) };
+            let serialized = serialize(php::Writer::new(max_bytes))?;
+            let no_key = || Error::configuration("is required to encrypt a job").within("appKey");
+            cipher::encrypt(serialized, self.app_key.as_ref().ok_or_else(no_key)?, self.mode, random, &mut out)?;
+            Ok(out)
+        })?;
+        draft.json.end_map(2)
     }
 
     fn write_handler<'a>(
@@ -209,7 +214,10 @@ impl Encoder {
         let encoded = encoded.map_err(|error| error.within("data"))?;
         let text = encoded.as_deref().map_or(Ok("null"), simdutf8::basic::from_utf8).expect("JSON is UTF-8");
         draft.name(alias, ALIAS_HANDLER)?;
-        draft.texts([("alias", alias), ("json", text)])
+        draft.json.begin_map(2)?;
+        draft.entry("alias", Scalar::Text(alias))?;
+        draft.entry("json", Scalar::Text(text))?;
+        draft.json.end_map(2)
     }
 
     fn rabbitmq_steps(
@@ -277,10 +285,16 @@ impl<'a> Draft<'a> {
         self.json.key("data")
     }
 
-    fn texts(&mut self, entries: [(&str, &str); 2]) -> Result<()> {
-        self.json.begin_map(entries.len())?;
-        entries.iter().try_for_each(|(key, text)| self.entry(key, Scalar::Text(text)))?;
-        self.json.end_map(entries.len())
+    /// Writes an entry of text, which `append` adds to the JSON so far, already escaped.
+    fn escaped(&mut self, key: &str, append: impl FnOnce(Vec<u8>) -> Result<Vec<u8>>) -> Result<()> {
+        self.json.key(key)?;
+        let mut appended = Ok(());
+        let ended = self.json.raw(|out| {
+            out.push(b'"');
+            appended = append(std::mem::take(out)).map(|longer| *out = longer);
+            out.push(b'"');
+        });
+        appended.and(ended)
     }
 
     fn finish(mut self, transport: Transport) -> Result<Vec<u8>> {

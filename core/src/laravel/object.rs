@@ -23,14 +23,14 @@ pub(super) struct Style<'a> {
     pub limits: &'a Limits,
 }
 
-/// Serializes an object of `class`. `queueable` holds the public properties of Laravel's own trait.
+/// Serializes an object of `class` with `php`. `queueable` holds the public properties of Laravel's own trait.
 pub(super) fn serialize<'a>(
     class: &str,
     properties: Option<impl Source<'a>>,
     queueable: &[(&str, Value)],
     style: Style<'_>,
+    php: php::Writer,
 ) -> Result<Vec<u8>> {
-    let php = php::Writer::new(style.limits.max_message_bytes);
     let mut writer = ObjectWriter { php, class, queueable, style, property: String::new(), value_start: None };
     match properties {
         Some(properties) => copy(&properties, &mut writer, style.limits.max_depth + 1),
@@ -88,11 +88,12 @@ fn serialize_link<'a>(
     }));
     let date_class = link.date_class.as_deref().map(names::class).transpose().map_err(in_options("dateClass"))?;
     let own_style = Style { date_class: date_class.unwrap_or(style.date_class), is_link: true, ..*style };
-    let mut serialized = serialize(class, properties, &queueable, own_style)?;
+    let php = php::Writer::new(style.limits.max_message_bytes);
+    let mut serialized = serialize(class, properties, &queueable, own_style, php)?;
     serialized.shrink_to_fit();
     links.bytes += serialized.len();
     style.limits.check_message(links.bytes)?;
-    links.jobs.push(Value::Bytes(serialized));
+    links.jobs.push(Value::Text(String::from_utf8(serialized).expect("a later job of a chain holds no bytes")));
     chain.map_or(Ok(()), |chain| serialize_chain(&chain, style, links, depth_left).map_err(|e| e.within("chain")))
 }
 
@@ -132,6 +133,7 @@ impl ObjectWriter<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn begin_property(&mut self, key: &str) -> Result<()> {
         self.repeat_property()?;
         let name = names::property(key).map_err(|error| error.within(key))?;
@@ -173,6 +175,7 @@ impl ObjectWriter<'_> {
         self.php.end_map(N)
     }
 
+    #[inline(never)]
     fn date(&mut self, instant: Instant) -> Result<()> {
         let local = instant.local();
         let (zone_type, zone) =
@@ -219,7 +222,7 @@ impl ObjectWriter<'_> {
 }
 
 impl Sink for ObjectWriter<'_> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn scalar(&mut self, scalar: Scalar<'_>) -> Result<()> {
         self.check_place()?;
         match scalar {
@@ -257,7 +260,7 @@ impl Sink for ObjectWriter<'_> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn key(&mut self, key: &str) -> Result<()> {
         if self.php.depth() == 1 { self.begin_property(key) } else { self.php.key(key) }
     }

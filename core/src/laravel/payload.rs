@@ -1,6 +1,5 @@
 use super::cipher::Sealed;
-use super::instances::{self, Command};
-use super::{ALIAS_HANDLER, AppKey, OBJECT_HANDLER, PHP_JSON_DEPTH, validate};
+use super::{ALIAS_HANDLER, AppKey, OBJECT_HANDLER, PHP_JSON_DEPTH, instances, validate};
 use crate::message::Transport;
 use crate::value::json::{Bookmark, Dialect, Document, Node};
 use crate::value::time::Instant;
@@ -144,24 +143,25 @@ impl Payload {
             Form::Alias { json, .. } => alias_data(json, &self.limits)?.root().copy_to(sink),
             Form::Object(command) => {
                 let sealed = || Error::configuration("is required to read an encrypted job").within("appKey");
-                copy(&&Value::Map(self.command(command)?.ok_or_else(sealed)?.properties), sink, depth)
+                self.copy_command(command, sink)?.map(drop).ok_or_else(sealed)
             }
         }
     }
 
-    /// The job that `data.command` holds; none when it is encrypted and we have no key.
-    pub(super) fn command(&self, text: Option<&str>) -> Result<Option<Command>> {
-        let read = || {
+    /// Streams the properties of the job that `data.command` holds, and gives its class.
+    /// There is none when it is encrypted and we have no key.
+    pub(super) fn copy_command(&self, text: Option<&str>, sink: &mut impl Sink) -> Result<Option<String>> {
+        let mut read = || {
             let text = text.ok_or_else(|| Error::malformed("is required, as text"))?;
             if text.starts_with("O:") {
-                return Command::read(text.as_bytes(), &self.limits).map(Some);
+                return instances::copy_job(text.as_bytes(), &self.limits, sink).map(Some);
             }
             let (sealed, Some(key)) = (Sealed::parse(text)?, &self.app_key) else { return Ok(None) };
             let plain = sealed.open(key).ok_or_else(|| Error::malformed("was not encrypted with this appKey"))?;
-            let wrapped = php::read(&plain, &self.limits, &instances::stand_in)?;
-            let serialized = instances::as_bytes(&wrapped);
+            let wrapped = php::Document::parse(&plain, &self.limits)?;
+            let serialized = wrapped.root().as_bytes();
             let serialized = serialized.ok_or_else(|| Error::malformed("must be serialized twice, then encrypted"))?;
-            Command::read(serialized, &self.limits).map(Some)
+            instances::copy_job(serialized, &self.limits, sink).map(Some)
         };
         read().map_err(|error| error.within("command").within("data"))
     }

@@ -84,7 +84,7 @@ fn check_context(root: Node<'_>, limits: &Limits) -> Result<()> {
     for part in ["data", "hidden"] {
         let entries = root.get(CONTEXT_KEY).and_then(|context| context.get(part)?.entries());
         for (key, value) in entries.into_iter().flatten() {
-            if value.as_str().is_none_or(|text| php::read(text.as_bytes(), limits, &instances::stand_in).is_err()) {
+            if value.as_str().is_none_or(|text| php::Document::parse(text.as_bytes(), limits).is_err()) {
                 return Err(Error::malformed("must be a serialized PHP value").within(key).within(part));
             }
         }
@@ -121,14 +121,15 @@ pub(super) fn check_reserved_keys<'a>(data: &impl Source<'a>) -> Result<()> {
 }
 
 fn check_object(payload: &Payload, command: Option<&str>, transport: Option<Transport>) -> Result<()> {
-    let command = payload.command(command).map_err(|error| error.with_consequence(FAILS))?;
+    let class =
+        payload.copy_command(command, &mut instances::Discard).map_err(|error| error.with_consequence(FAILS))?;
     let Some(name) = payload.root().get("data").and_then(|data| data.present("commandName")) else {
         let stuck = "the RabbitMQ driver could not release the job, and would redeliver it as its first attempt";
         let missing = fault("commandName", "is required on RabbitMQ", stuck).within("data");
         return if transport == Some(Transport::RabbitMq) { Err(missing) } else { Ok(()) };
     };
     let name = name.as_str().and_then(|name| names::class(name).ok());
-    if name.is_none_or(|name| command.is_some_and(|command| !command.class.eq_ignore_ascii_case(name))) {
+    if name.is_none_or(|name| class.is_some_and(|class| !class.eq_ignore_ascii_case(name))) {
         let stuck = "if the job timed out, it would stay reserved and never reach failed_jobs";
         return Err(fault("commandName", "must be the job's class", stuck).within("data"));
     }

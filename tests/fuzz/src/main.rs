@@ -15,7 +15,7 @@ use crossqueue::client::inspect::{Copied, Verdict};
 use crossqueue::laravel::{self, inbox};
 use crossqueue::message::{Message, Step, table};
 use crossqueue::value::json::{self, Dialect, Document};
-use crossqueue::value::{Limits, Value, base64, copy, options, php};
+use crossqueue::value::{Limits, Value, base64, options, php};
 use crossqueue::{Envelope, Part};
 
 type Parser = fn(&[u8]);
@@ -74,13 +74,18 @@ fn json(bytes: &[u8]) {
 }
 
 fn php(bytes: &[u8]) {
-    let rewrite = |bytes: &[u8]| -> crossqueue::Result<Vec<u8>> {
+    let rewrite = |command: &str| -> crossqueue::Result<String> {
+        let job = serde_json::json!({"job": r"Illuminate\Queue\CallQueuedHandler@call", "data": {"command": command}});
         let mut writer = php::Writer::new(usize::MAX / 2);
-        copy(&&php::read(bytes, &LIMITS, &|_| Value::Null)?, &mut writer, LIMITS.max_depth)?;
-        Ok(writer.finish())
+        crossqueue::laravel::Payload::parse(job.to_string(), &LIMITS)?.copy_data(&mut writer)?;
+        Ok(String::from_utf8(writer.finish()).unwrap().replacen("a:", r#"O:1:"A":"#, 1))
     };
-    if let Ok(once) = rewrite(bytes) {
-        assert_eq!(rewrite(&once).unwrap(), once);
+    _ = php::Document::parse(bytes, &LIMITS);
+    // An object becomes two maps, so the second reading can be too deep.
+    if let Ok(once) = rewrite(&String::from_utf8_lossy(bytes))
+        && let Ok(twice) = rewrite(&once)
+    {
+        assert_eq!(rewrite(&twice).unwrap(), twice);
     }
 }
 

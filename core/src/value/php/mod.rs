@@ -3,5 +3,5 @@
 mod read;
 mod write;
 
-pub use read::{Instance, read};
+pub use read::{Document, Item, Members, Node};
 pub use write::Writer;

@@ -1,5 +1,6 @@
 use std::ops::Range;
 
+use crate::value::json::write_string;
 use crate::value::{Limits, Scalar, Sink};
 use crate::{Error, Result};
 
@@ -7,6 +8,8 @@ use crate::{Error, Result};
 pub struct Writer {
     out: Vec<u8>,
     max_bytes: usize,
+    /// Whether the output is the inside of a JSON string.
+    is_escaped: bool,
     /// For each open array or object: the next index, if it is a list.
     open: Vec<Option<usize>>,
 }
@@ -14,7 +17,13 @@ pub struct Writer {
 impl Writer {
     /// A writer that fails once its output passes `max_bytes`.
     pub fn new(max_bytes: usize) -> Self {
-        Self { out: Vec::with_capacity(512), max_bytes, open: Vec::new() }
+        Self { out: Vec::with_capacity(512), max_bytes, is_escaped: false, open: Vec::new() }
+    }
+
+    /// A writer that appends to a JSON string that is open at the end of `out`, so that nothing is escaped afterwards.
+    /// It takes no bytes.
+    pub fn inside_json_string(out: Vec<u8>, max_bytes: usize) -> Self {
+        Self { out, max_bytes, is_escaped: true, open: Vec::new() }
     }
 
     /// How many arrays and objects are open.
@@ -30,14 +39,16 @@ impl Writer {
     /// Starts an object with `len` properties. Each is a key and a value, and [`Sink::end_map`] ends the object.
     pub fn begin_object(&mut self, class: &str, len: usize) -> Result<()> {
         self.begin_value();
-        self.quoted(b'O', &[class.as_bytes()], b':')?;
-        self.begin_members(len, None);
+        self.quoted(b'O', class, b':')?;
+        self.out.extend_from_slice(itoa::Buffer::new().format(len).as_bytes());
+        self.out.push(b':');
+        self.begin_members(None);
         Ok(())
     }
 
     /// Writes the key of a protected property when `scope` is `*`, or else of a private property of the class `scope`.
     pub fn scoped_key(&mut self, scope: &str, name: &str) -> Result<()> {
-        self.quoted(b's', &[b"\0", scope.as_bytes(), b"\0", name.as_bytes()], b';')
+        self.quoted(b's', &["\0", scope, "\0", name].concat(), b';')
     }
 
     /// Writes once more the value that lies between two [positions](Self::position).
@@ -50,7 +61,7 @@ impl Writer {
     /// Writes the case of an enum.
     pub fn enum_case(&mut self, class: &str, case: &str) -> Result<()> {
         self.begin_value();
-        self.quoted(b'E', &[class.as_bytes(), b":", case.as_bytes()], b';')
+        self.quoted(b'E', &[class, ":", case].concat(), b';')
     }
 
     /// The finished bytes.
@@ -67,22 +78,21 @@ impl Writer {
     fn begin_value(&mut self) {
         if let Some(Some(next)) = self.open.last_mut() {
             let index = std::mem::replace(next, *next + 1);
-            self.word(b'i', itoa::Buffer::new().format(index));
+            self.counted(b'i', index, b';');
         }
     }
 
     #[inline]
-    fn begin_members(&mut self, len: usize, first_index: Option<usize>) {
-        self.out.extend_from_slice(itoa::Buffer::new().format(len).as_bytes());
-        self.out.extend_from_slice(b":{");
+    fn begin_members(&mut self, first_index: Option<usize>) {
+        self.out.push(b'{');
         self.open.push(first_index);
     }
 
     #[inline]
     fn begin_array(&mut self, len: usize, first_index: Option<usize>) -> Result<()> {
         self.begin_value();
-        self.out.extend_from_slice(b"a:");
-        self.begin_members(len, first_index);
+        self.counted(b'a', len, b':');
+        self.begin_members(first_index);
         self.check_room(0)
     }
 
@@ -93,37 +103,60 @@ impl Writer {
         self.out.push(b';');
     }
 
-    #[inline]
-    fn quoted(&mut self, tag: u8, parts: &[&[u8]], end: u8) -> Result<()> {
-        let len = parts.iter().map(|part| part.len()).sum();
-        self.check_room(len)?;
-        self.out.extend_from_slice(&[tag, b':']);
-        self.out.extend_from_slice(itoa::Buffer::new().format(len).as_bytes());
-        self.out.extend_from_slice(b":\"");
-        for part in parts {
-            self.out.extend_from_slice(part);
+    /// Writes a tag with a count. Most counts have one digit, for which a copy of unknown length costs too much.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn counted(&mut self, tag: u8, count: usize, end: u8) {
+        if count < 10 {
+            return self.out.extend_from_slice(&[tag, b':', b'0' + count as u8, end]);
         }
+        self.out.extend_from_slice(&[tag, b':']);
+        self.out.extend_from_slice(itoa::Buffer::new().format(count).as_bytes());
+        self.out.push(end);
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn quoted(&mut self, tag: u8, text: &str, end: u8) -> Result<()> {
+        if !self.is_escaped {
+            return self.verbatim(tag, text.as_bytes(), end);
+        }
+        self.check_room(text.len())?;
+        self.counted(tag, text.len(), b':');
+        // The quotes around a JSON string become PHP's own, once each has a backslash before it.
+        self.out.push(b'\\');
+        write_string(text, &mut self.out);
+        self.out.pop();
+        self.out.extend_from_slice(&[b'\\', b'"', end]);
+        Ok(())
+    }
+
+    #[inline]
+    fn verbatim(&mut self, tag: u8, bytes: &[u8], end: u8) -> Result<()> {
+        self.check_room(bytes.len())?;
+        self.counted(tag, bytes.len(), b':');
+        self.out.push(b'"');
+        self.out.extend_from_slice(bytes);
         self.out.extend_from_slice(&[b'"', end]);
         Ok(())
     }
 }
 
 impl Sink for Writer {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn scalar(&mut self, scalar: Scalar<'_>) -> Result<()> {
         self.begin_value();
         match scalar {
             Scalar::Null => self.out.extend_from_slice(b"N;"),
-            Scalar::Bool(flag) => self.word(b'b', if flag { "1" } else { "0" }),
+            Scalar::Bool(flag) => self.counted(b'b', flag.into(), b';'),
             Scalar::Int(int) => self.word(b'i', itoa::Buffer::new().format(int)),
             Scalar::BigInt(_) => return Err(Error::input("the integer does not fit PHP's 64 bits; send it as text")),
             Scalar::Float(float) if float.is_finite() => self.word(b'd', zmij::Buffer::new().format_finite(float)),
             Scalar::Float(f64::INFINITY) => self.word(b'd', "INF"),
             Scalar::Float(f64::NEG_INFINITY) => self.word(b'd', "-INF"),
             Scalar::Float(_) => self.word(b'd', "NAN"),
-            Scalar::Text(text) => return self.quoted(b's', &[text.as_bytes()], b';'),
-            Scalar::Bytes(bytes) => return self.quoted(b's', &[bytes], b';'),
-            typed => return self.quoted(b's', &[typed.as_text()?.unwrap_or_default().as_bytes()], b';'),
+            Scalar::Text(text) => return self.quoted(b's', text, b';'),
+            Scalar::Bytes(_) if self.is_escaped => return Err(Error::input("JSON cannot carry bytes")),
+            Scalar::Bytes(bytes) => return self.verbatim(b's', bytes, b';'),
+            typed => return self.quoted(b's', &typed.as_text()?.unwrap_or_default(), b';'),
         }
         self.check_room(0)
     }
@@ -145,9 +178,9 @@ impl Sink for Writer {
         self.begin_array(len, None)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn key(&mut self, key: &str) -> Result<()> {
-        self.quoted(b's', &[key.as_bytes()], b';')
+        self.quoted(b's', key, b';')
     }
 
     #[inline]
