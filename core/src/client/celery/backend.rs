@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
-use super::reports::{Report, Reports};
+use super::reports::{Mailbox, Reports};
 use super::{Celery, backend_error, closed};
 use crate::broker::{Broker, Notice, ReplyQueue, Subscriber};
 use crate::celery::{Backend, TaskState};
@@ -53,7 +53,7 @@ impl Drop for Interest {
 /// The reports on some tasks, as they come.
 pub(super) struct Listener {
     // Dropped first, so that the interest finds this listener gone.
-    pub reports: UnboundedReceiver<Report>,
+    pub mailbox: Arc<Mailbox>,
     pub interest: Interest,
 }
 
@@ -118,20 +118,20 @@ impl Results {
 
     /// Each task's present state comes first, as soon as it is known.
     pub fn listen(self: &Arc<Self>, task_ids: &[Arc<str>]) -> Result<Listener> {
-        let (sender, receiver) = mpsc::unbounded_channel();
+        let mailbox = Arc::default();
         let (mut reports, feed) = (lock(&self.reports), lock(&self.feed));
         match &*feed {
             None => return Err(closed()),
             Some(Feed::Rpc(_)) if !task_ids.iter().all(|id| reports.is_held(id)) => return Err(not_ours()),
             Some(feed) => {
                 for id in task_ids {
-                    if let (true, Feed::Redis(subscriber)) = (reports.hold(id, Some(&sender)), feed) {
+                    if let (true, Feed::Redis(subscriber)) = (reports.hold(id, Some(&mailbox)), feed) {
                         subscriber.subscribe([&self.name, &**id].concat());
                     }
                 }
             }
         }
-        Ok(Listener { reports: receiver, interest: Interest { results: self.clone(), task_ids: task_ids.to_vec() } })
+        Ok(Listener { mailbox, interest: Interest { results: self.clone(), task_ids: task_ids.to_vec() } })
     }
 
     pub async fn close(&self) {

@@ -1,15 +1,40 @@
 //! The latest report on each task that someone here cares about, and who is listening to it.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex, Weak};
 
-use tokio::sync::mpsc::UnboundedSender;
+use tokio::sync::Notify;
 
 use crate::celery::TaskState;
+use crate::client::runtime::lock;
 use crate::{Error, Result};
 
 /// A task's id, and its state or why that cannot be known.
 pub(super) type Report = (Arc<str>, Result<TaskState>);
+
+/// One listener's reports. There is one for each wait, and a channel would take over a kilobyte.
+#[derive(Default)]
+pub(super) struct Mailbox {
+    reports: Mutex<VecDeque<Report>>,
+    arrival: Notify,
+}
+
+impl Mailbox {
+    fn put(&self, report: Report) {
+        lock(&self.reports).push_back(report);
+        self.arrival.notify_one();
+    }
+
+    /// It is safe to cancel.
+    pub async fn take(&self) -> Report {
+        loop {
+            if let Some(report) = lock(&self.reports).pop_front() {
+                return report;
+            }
+            self.arrival.notified().await;
+        }
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Reports {
@@ -23,18 +48,26 @@ struct Entry {
     id: Arc<str>,
     /// Those who keep the entry alive: listeners, and holders of an `rpc://` result.
     holders: usize,
-    listeners: Vec<UnboundedSender<Report>>,
+    listeners: Vec<Weak<Mailbox>>,
     latest: Option<Result<TaskState>>,
+}
+
+impl Entry {
+    fn tell(&self, report: &Result<TaskState>) {
+        for listener in self.listeners.iter().filter_map(Weak::upgrade) {
+            listener.put((self.id.clone(), report.clone()));
+        }
+    }
 }
 
 impl Reports {
     /// Starts keeping reports on a task, and says whether nobody did before. A listener gets the latest at once.
-    pub fn hold(&mut self, id: &Arc<str>, listener: Option<&UnboundedSender<Report>>) -> bool {
+    pub fn hold(&mut self, id: &Arc<str>, listener: Option<&Arc<Mailbox>>) -> bool {
         let entry = self.tasks.entry(id.clone()).or_insert_with(|| Entry { id: id.clone(), ..Entry::default() });
         entry.holders += 1;
         if let Some(listener) = listener {
-            _ = entry.latest.clone().map(|latest| listener.send((id.clone(), latest)));
-            entry.listeners.push(listener.clone());
+            _ = entry.latest.clone().map(|latest| listener.put((id.clone(), latest)));
+            entry.listeners.push(Arc::downgrade(listener));
         }
         entry.holders == 1
     }
@@ -43,7 +76,10 @@ impl Reports {
     pub fn release(&mut self, id: &str) -> bool {
         let Some(entry) = self.tasks.get_mut(id) else { return false };
         entry.holders -= 1;
-        entry.listeners.retain(|listener| !listener.is_closed());
+        // Many waits can share a task, so looking through them at each release would take quadratic time.
+        if entry.listeners.len() > entry.holders * 2 {
+            entry.listeners.retain(|listener| listener.strong_count() > 0);
+        }
         entry.holders == 0 && self.tasks.remove(id).is_some()
     }
 
@@ -57,16 +93,12 @@ impl Reports {
 
     pub fn record(&mut self, id: &str, report: Result<TaskState>) {
         let Some(entry) = self.tasks.get_mut(id) else { return };
-        for listener in &entry.listeners {
-            _ = listener.send((entry.id.clone(), report.clone()));
-        }
+        entry.tell(&report);
         entry.latest = Some(report);
     }
 
     /// Tells every listener that no report will come.
     pub fn fail_all(&self, error: &Error) {
-        for (id, entry) in &self.tasks {
-            entry.listeners.iter().for_each(|listener| _ = listener.send((id.clone(), Err(error.clone()))));
-        }
+        self.tasks.values().for_each(|entry| entry.tell(&Err(error.clone())));
     }
 }

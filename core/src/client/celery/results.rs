@@ -8,7 +8,7 @@ use tokio::sync::{Mutex, Notify};
 use tokio::time::{Instant, sleep_until};
 
 use super::backend::{Listener, first_bytes, not_ours};
-use super::{Celery, backend_error, closed};
+use super::{Celery, backend_error};
 use crate::broker::Broker;
 use crate::broker::wait::ANSWER_TIME;
 use crate::celery::{Handle, Output, Progress, TaskState};
@@ -49,13 +49,12 @@ impl Patience {
     }
 
     /// The next report on any of the listener's tasks.
-    async fn next(&self, listener: &mut Listener, has_read_all: bool, id: &str) -> Result<(Arc<str>, TaskState)> {
+    async fn next(&self, listener: &Listener, has_read_all: bool, id: &str) -> Result<(Arc<str>, TaskState)> {
         let allowed = self.timeout.map(|timeout| if has_read_all { timeout } else { timeout.max(ANSWER_TIME) });
         let deadline = allowed.and_then(|allowed| self.start.checked_add(allowed));
         let why = tokio::select! {
             biased;
-            report = listener.reports.recv() => {
-                let (id, state) = report.ok_or_else(closed)?;
+            (id, state) = listener.mailbox.take() => {
                 return state.map(|state| (id.clone(), state)).map_err(|error| error.with_id(&*id));
             }
             () = self.watch.0.notified() => "the wait was abandoned".into(),
@@ -82,13 +81,13 @@ impl Celery {
             Ok((results.listen(progress.watched())?, progress))
         });
         runtime::complete(done, async move {
-            let (mut listener, mut progress) = listening?;
+            let (listener, mut progress) = listening?;
             let mut unread: HashSet<_> = progress.watched().iter().cloned().collect();
             loop {
                 if let Some(output) = progress.output() {
                     return Ok(output);
                 }
-                let (id, state) = patience.next(&mut listener, unread.is_empty(), handle.id()).await?;
+                let (id, state) = patience.next(&listener, unread.is_empty(), handle.id()).await?;
                 unread.remove(&id);
                 progress.record(&id, &state)?;
             }
