@@ -253,15 +253,18 @@ impl Encoder {
 
 impl<'a> Draft<'a> {
     fn begin(id: &str, options: &'a JobOptions, context: &'a mut Context, limits: &Limits) -> Result<Self> {
-        let mut draft = Self { json: Writer::new(Dialect::Php, limits.max_message_bytes), options, context };
+        let json = Writer::with_buffer(Vec::with_capacity(1024), Dialect::Php, limits.max_message_bytes);
+        let mut draft = Self { json, options, context };
         draft.json.begin_map(0)?;
         draft.entry("uuid", Scalar::Text(id))?;
         draft.entry("id", Scalar::Text(id))?;
         Ok(draft)
     }
 
-    fn entry(&mut self, key: &str, value: Scalar<'_>) -> Result<()> {
-        self.json.key(key)?;
+    /// `key` needs no escaping.
+    #[inline]
+    fn entry(&mut self, key: &'static str, value: Scalar<'_>) -> Result<()> {
+        ["\"", key, "\":"].into_iter().for_each(|text| self.json.literal(text));
         self.json.scalar(value)
     }
 

@@ -97,3 +97,21 @@ fn references_can_neither_loop_nor_expand_without_bound() {
     let expanding = object_job(&format!(r#"O:1:"A":59:{{i:0;a:0:{{}}{doubling}}}"#));
     assert!(Value::build(|sink| expanding.copy_data(sink)).unwrap_err().message().contains("expand past"));
 }
+
+#[test]
+fn a_repeated_array_is_numbered_again_and_costs_no_budget() {
+    let (array, large) =
+        (r#"a:2:{i:0;s:1:"x";i:1;s:1:"y";}"#, format!(r#"a:1:{{i:0;s:2000000:"{}";}}"#, "z".repeat(2_000_000)));
+    let job = object_job(&format!(r#"O:1:"A":4:{{s:1:"a";{array}s:1:"b";{array}s:1:"c";R:7;s:1:"d";i:1;}}"#));
+    assert_eq!(text(&data(&job)), r#"{"a":["x","y"],"b":["x","y"],"c":"y","d":1}"#);
+
+    let twins = data(&object_job(&format!(r#"O:1:"A":2:{{s:1:"a";{large}s:1:"b";{large}}}"#)));
+    assert_eq!(twins.get("a").unwrap(), twins.get("b").unwrap());
+}
+
+#[test]
+fn references_cannot_nest_without_bound() {
+    let links: String = (2..1000).map(|slot| format!("i:{slot};a:1:{{i:0;R:{slot};}}")).collect();
+    let nested = object_job(&format!(r#"O:1:"A":999:{{i:0;a:0:{{}}{links}}}"#));
+    assert_eq!(Value::build(|sink| nested.copy_data(sink)).unwrap_err().kind(), ErrorKind::InvalidMessage);
+}

@@ -12,18 +12,20 @@ pub struct Writer {
     is_escaped: bool,
     /// For each open array or object: the next index, if it is a list.
     open: Vec<Option<usize>>,
+    /// Room to put a key together.
+    spare: String,
 }
 
 impl Writer {
     /// A writer that fails once its output passes `max_bytes`.
     pub fn new(max_bytes: usize) -> Self {
-        Self { out: Vec::with_capacity(512), max_bytes, is_escaped: false, open: Vec::new() }
+        Self { is_escaped: false, ..Self::inside_json_string(Vec::with_capacity(512), max_bytes) }
     }
 
     /// A writer that appends to a JSON string that is open at the end of `out`, so that nothing is escaped afterwards.
     /// It takes no bytes.
     pub fn inside_json_string(out: Vec<u8>, max_bytes: usize) -> Self {
-        Self { out, max_bytes, is_escaped: true, open: Vec::new() }
+        Self { out, max_bytes, is_escaped: true, open: Vec::new(), spare: String::with_capacity(64) }
     }
 
     /// How many arrays and objects are open.
@@ -48,7 +50,12 @@ impl Writer {
 
     /// Writes the key of a protected property when `scope` is `*`, or else of a private property of the class `scope`.
     pub fn scoped_key(&mut self, scope: &str, name: &str) -> Result<()> {
-        self.quoted(b's', &["\0", scope, "\0", name].concat(), b';')
+        let mut key = std::mem::take(&mut self.spare);
+        key.clear();
+        key.extend(["\0", scope, "\0", name]);
+        let written = self.key(&key);
+        self.spare = key;
+        written
     }
 
     /// Writes once more the value that lies between two [positions](Self::position).
