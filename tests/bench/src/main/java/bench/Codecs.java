@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
 
-/** Encoding Laravel's job classes, and reading Celery's tasks. */
+/** Encoding Laravel's job classes, and reading tasks and jobs. */
 final class Codecs {
     private static final byte[] KEY = new byte[32];
     private static final String APP_KEY = "base64:" + Base64.getEncoder().encodeToString(KEY);
@@ -29,6 +29,14 @@ final class Codecs {
     @SuppressWarnings("ArrayRecordComponent")
     record KombuEnvelope(byte[] body, Map<String, Object> headers) {}
 
+    record Order(int id, String tenant, List<Item> items) {}
+
+    record Item(String sku, int quantity, Price price, boolean gift, List<String> tags, String note) {}
+
+    record Price(double amount, String currency) {}
+
+    record OrderJob(String job, Order data) {}
+
     static void report() throws Exception {
         for (int bytes : new int[] {300, 256 << 10}) {
             Map<String, Object> payload = Shape.NESTED.payload(bytes);
@@ -38,7 +46,15 @@ final class Codecs {
             byte[] task = JacksonEnvelope.encode(ByHand.TASK, payload);
             read("Decode a task" + size, payload, task, () -> Envelope.decode(task));
             read("Validate and decode a task" + size, payload, task, () -> Envelope.validate(task, Transport.REDIS));
+            records("Decode a job into records" + size, payload);
         }
+    }
+
+    private static void records(String work, Map<String, Object> payload) throws Exception {
+        byte[] job = MAPPER.writeValueAsBytes(new OrderJob("Ship@handle", MAPPER.convertValue(payload, Order.class)));
+        Callable<Order> ours = () -> Envelope.decode(job).data(Order.class);
+        Callable<Order> jackson = () -> MAPPER.readValue(job, OrderJob.class).data();
+        print(work, "Jackson", Rounds.raceCalls(ours, jackson, Codecs::json, json(payload)));
     }
 
     private static void job(String work, String peer, Map<String, Object> properties, boolean encrypted)

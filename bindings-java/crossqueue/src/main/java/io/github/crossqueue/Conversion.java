@@ -3,7 +3,6 @@ package io.github.crossqueue;
 import static io.github.crossqueue.Generics.argument;
 import static io.github.crossqueue.Generics.rawClass;
 
-import java.lang.invoke.MethodType;
 import java.lang.reflect.Array;
 import java.lang.reflect.GenericArrayType;
 import java.lang.reflect.Type;
@@ -48,6 +47,16 @@ final class Conversion {
             LocalDate.class, LocalDate::parse,
             LocalTime.class, LocalTime::parse);
 
+    private static final Map<Class<?>, Class<?>> BOXES = Map.of(
+            boolean.class, Boolean.class,
+            char.class, Character.class,
+            byte.class, Byte.class,
+            short.class, Short.class,
+            int.class, Integer.class,
+            long.class, Long.class,
+            float.class, Float.class,
+            double.class, Double.class);
+
     /** Writing out a decimal such as 1E+999999999 would take minutes. */
     private static final int LARGEST_EXPONENT = 10_000;
 
@@ -76,6 +85,10 @@ final class Conversion {
     }
 
     private @Nullable Object convert(@Nullable Object value, Type type) {
+        // Most values are already what is asked for.
+        if (value != null && value.getClass() == type) {
+            return value;
+        }
         Class<?> raw = rawClass(type);
         if (raw == Optional.class) {
             return Optional.ofNullable(value == null ? null : convert(value, argument(type, 0)));
@@ -83,7 +96,7 @@ final class Conversion {
         if (raw == void.class || raw == Void.class || (value == null && !raw.isPrimitive())) {
             return null;
         }
-        Class<?> target = raw.isPrimitive() ? MethodType.methodType(raw).wrap().returnType() : raw;
+        Class<?> target = raw.isPrimitive() ? BOXES.getOrDefault(raw, raw) : raw;
         if (value == null) {
             throw mismatch(null, raw, null);
         }
@@ -147,6 +160,9 @@ final class Conversion {
     }
 
     private static @Nullable Object fromNumber(Number number, Class<?> target) {
+        if (number instanceof Long whole && target == Integer.class) {
+            return Math.toIntExact(whole);
+        }
         if (number instanceof Double real && target == Float.class) {
             return real.isNaN() || (double) real.floatValue() == real ? real.floatValue() : null;
         }
@@ -185,8 +201,9 @@ final class Conversion {
         if (!target.isInstance(items)) {
             return null;
         }
+        Type itemType = argument(type, 0);
         for (int i = 0; i < list.size(); i++) {
-            items.add(within(i, list.get(i), argument(type, 0)));
+            items.add(within(i, list.get(i), itemType));
         }
         return items;
     }
@@ -211,10 +228,9 @@ final class Conversion {
         @Nullable Object[] values = new Object[shape.size()];
         for (int i = 0; i < values.length; i++) {
             String name = shape.name(i);
-            values[i] = within(
-                    name,
-                    map.get(map.containsKey(name) ? name : shape.snakeName(i)),
-                    Generics.resolve(shape.type(i), type));
+            Object value = map.get(name);
+            value = value != null || map.containsKey(name) ? value : map.get(shape.snakeName(i));
+            values[i] = within(name, value, shape.type(i, type));
         }
         try {
             return shape.create(values);

@@ -22,10 +22,15 @@ final class RecordShape {
     private final Class<?> type;
     private final RecordComponent[] components;
     private final String[] snakeNames;
+    private final boolean isGeneric;
+
+    /** Looked up on first use, since a record that is only sent needs none. */
+    private volatile @Nullable Constructor<?> canonical;
 
     private RecordShape(Class<?> type) {
         this.type = type;
         components = type.getRecordComponents();
+        isGeneric = type.getTypeParameters().length > 0;
         snakeNames = new String[components.length];
         for (int i = 0; i < components.length; i++) {
             components[i].getAccessor().trySetAccessible();
@@ -50,8 +55,10 @@ final class RecordShape {
         return snakeNames[index];
     }
 
-    Type type(int index) {
-        return components[index].getGenericType();
+    /** The type of a component, where the record is used as {@code owner}. */
+    Type type(int index, Type owner) {
+        Type declared = components[index].getGenericType();
+        return isGeneric ? Generics.resolve(declared, owner) : declared;
     }
 
     @Nullable
@@ -76,10 +83,14 @@ final class RecordShape {
     }
 
     Object create(@Nullable Object[] values) throws ReflectiveOperationException {
-        Constructor<?> canonical = type.getDeclaredConstructor(
-                Arrays.stream(components).map(RecordComponent::getType).toArray(Class<?>[]::new));
-        canonical.trySetAccessible();
-        return canonical.newInstance(values);
+        Constructor<?> constructor = canonical;
+        if (constructor == null) {
+            constructor = type.getDeclaredConstructor(
+                    Arrays.stream(components).map(RecordComponent::getType).toArray(Class<?>[]::new));
+            constructor.trySetAccessible();
+            canonical = constructor;
+        }
+        return constructor.newInstance(values);
     }
 
     String explain(ReflectiveOperationException failure) {
