@@ -9,12 +9,14 @@ use crossqueue::message::Plan;
 use crossqueue::value::Limits;
 use crossqueue::value::options::OptionMap;
 use crossqueue::{ErrorKind, Outcome, Result, catch_panic};
-use jni::objects::{JByteArray, JCharArray};
-use jni::{Env, EnvUnowned};
+use jni::EnvUnowned;
+use jni::objects::JCharArray;
+use jni::sys::jbyteArray;
 
+use crate::arrays::Jvm;
 use crate::reply::Reply;
 use crate::request::Node;
-use crate::{completions, handles, logs, spill};
+use crate::{completions, handles, logs, spill, tag};
 
 pub struct Call<'a> {
     pub handle: i64,
@@ -70,7 +72,7 @@ pub fn run<'local>(
     (handle, token): (i64, i64),
     request: (JCharArray<'local>, i32),
     operation: fn(Call<'_>) -> Result<()>,
-) -> JByteArray<'local> {
+) -> jbyteArray {
     exchange(env, request, |mut units, reply| {
         let call = || {
             let given = Node::take(&mut units);
@@ -90,29 +92,31 @@ pub fn exchange<'local>(
     env: EnvUnowned<'local>,
     (request, length): (JCharArray<'local>, i32),
     answer: impl FnOnce(&[u16], &mut Reply) -> Result<()>,
-) -> JByteArray<'local> {
+) -> jbyteArray {
     const LARGEST_KEPT: usize = 1 << 20;
-    array_from(env, |env| {
+    array_from(env, |jvm| {
         // Pinning the array would spare this copy, but stall the garbage collector for the whole call.
-        let ((mut units, reply), length) = (SPARE.take(), length as usize);
+        let ((mut units, buffer), length) = (SPARE.take(), length as usize);
         units.resize(units.len().max(length), 0);
-        request.get_region(env, 0, &mut units[..length])?;
-        let reply = Reply::build(reply, |reply| answer(&units[..length], reply));
-        let array = env.byte_array_from_slice(&reply);
-        if reply.capacity() <= LARGEST_KEPT {
-            SPARE.set((units, reply));
+        jvm.read(&request, &mut units[..length]);
+        let reply = Reply::build(buffer, |reply| answer(&units[..length], reply));
+        let array = match reply.body_apart() {
+            Some(body) => {
+                let head = [tag::BODY_APART.into(), reply.bytes().len() as u16].into_iter();
+                jvm.write(&request, &Vec::from_iter(head.chain(reply.bytes().iter().copied().map(u16::from))));
+                jvm.byte_array(body)
+            }
+            None => jvm.byte_array(reply.bytes()),
+        };
+        let buffer = reply.into_bytes();
+        if buffer.capacity() <= LARGEST_KEPT {
+            SPARE.set((units, buffer));
         }
         array
     })
 }
 
-/// Gives Java null when there is no memory for the array.
-pub fn array_from<'local>(
-    mut env: EnvUnowned<'local>,
-    make: impl FnOnce(&mut Env<'local>) -> jni::errors::Result<JByteArray<'local>>,
-) -> JByteArray<'local> {
-    match env.with_env(make).into_outcome() {
-        jni::Outcome::Ok(array) => array,
-        jni::Outcome::Err(_) | jni::Outcome::Panic(_) => JByteArray::default(),
-    }
+/// Gives Java null when there is no array.
+pub fn array_from<'local>(env: EnvUnowned<'local>, make: impl FnOnce(Jvm<'local>) -> Option<jbyteArray>) -> jbyteArray {
+    catch_panic(|| Ok(make(Jvm(env)))).ok().flatten().unwrap_or_default()
 }

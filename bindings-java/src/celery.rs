@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crossqueue::Result;
 use crossqueue::celery::{Encoder, Handle, HandleKind, Output, TaskState};
 use crossqueue::client::{Celery, Completion, Interest, Updates, Watch};
-use crossqueue::value::Value;
+use crossqueue::value::{Scalar, Sink};
 
 use crate::call::Call;
 use crate::handles;
@@ -31,10 +31,7 @@ impl Receipt {
             return self.hold(reply);
         }
         reply.text(self.handle.id())?;
-        reply.value(&match self.handle.to_value() {
-            Value::Text(_) => Value::Null,
-            described => described,
-        })
+        if self.handle.is_only_an_id() { reply.scalar(Scalar::Null) } else { reply.value(&self.handle.to_value()) }
     }
 
     fn hold(self, reply: &mut Reply) -> Result<()> {
@@ -61,7 +58,7 @@ pub fn open_encoder(call: Call<'_>) -> Result<()> {
 }
 
 pub fn encode(call: Call<'_>) -> Result<()> {
-    call.reply.plan(&call.target::<Encoder>()?.encode(&call.request)?.plan)
+    call.reply.plan(call.target::<Encoder>()?.encode(&call.request)?.plan)
 }
 
 pub fn open(call: Call<'_>) -> Result<()> {
@@ -77,7 +74,7 @@ pub fn send(call: Call<'_>) -> Result<()> {
 pub fn prepare(call: Call<'_>) -> Result<()> {
     let encoded = call.target::<Celery>()?.prepare(&call.request, call.done())?;
     Receipt::new(encoded.handle).write(call.reply)?;
-    call.reply.plan(&encoded.plan)
+    call.reply.plan(encoded.plan)
 }
 
 pub fn hold(mut call: Call<'_>) -> Result<()> {
@@ -93,7 +90,7 @@ pub fn deliver(call: Call<'_>) -> Result<()> {
 pub fn prepare_held(call: Call<'_>) -> Result<()> {
     let mut plan = call.held_plan()?;
     call.target::<Celery>()?.store_ahead(&mut plan, call.done());
-    call.reply.plan(&plan)
+    call.reply.plan(plan)
 }
 
 pub fn check_health(call: Call<'_>) -> Result<()> {

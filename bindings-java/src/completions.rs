@@ -9,8 +9,9 @@ use crossqueue::Result;
 use crossqueue::client::runtime::{self, lock};
 use crossqueue::client::{Completion, Pending};
 
+use crate::arrays;
 use crate::call::Call;
-use crate::reply::{self, Reply};
+use crate::reply::Reply;
 
 /// In place of a token: the caller goes on to [`await_briefly`].
 const BLOCKING: i64 = -1;
@@ -23,7 +24,7 @@ thread_local!(static AWAITED: Cell<Option<Pending<Vec<u8>>>> = const { Cell::new
 
 /// A completion whose result reaches Java under `token`, as `write` writes it.
 pub fn report<T>(token: i64, write: impl FnOnce(T, &mut Reply) -> Result<()> + Send + 'static) -> Completion<T> {
-    let reply = |result: Result<T>| Reply::build(Vec::new(), |reply| write(result?, reply));
+    let reply = |result: Result<T>| Reply::build(Vec::new(), |reply| write(result?, reply)).into_bytes();
     if token == BLOCKING {
         let (done, pending) = Completion::pair();
         AWAITED.set(Some(pending));
@@ -35,7 +36,7 @@ pub fn report<T>(token: i64, write: impl FnOnce(T, &mut Reply) -> Result<()> + S
 
 fn queue(token: i64, reply: &[u8]) {
     const BATCH_BYTES: usize = 1 << 20;
-    let parts = [&token.to_le_bytes()[..], &reply::length(reply.len()), reply];
+    let parts = [&token.to_le_bytes()[..], &arrays::length(reply).to_le_bytes(), reply];
     let mut finished = lock(&FINISHED);
     let poller_may_sleep = finished.is_empty();
     match finished.back_mut().filter(|batch| batch.len() < BATCH_BYTES) {
@@ -79,9 +80,13 @@ pub fn report_later(call: Call<'_>) -> Result<()> {
 
 /// Waits for a result, and gives a batch of them to `deliver`.
 /// They stay queued if that fails, as it does when the Java heap is full.
-pub fn poll<T, E>(timeout: Duration, deliver: impl FnOnce(&[u8]) -> Result<T, E>) -> Result<T, E> {
+pub fn poll<T>(timeout: Duration, deliver: impl FnOnce(&[u8]) -> Option<T>) -> Option<T> {
     runtime::tripwire("poll");
     let waited = ARRIVED.wait_timeout_while(lock(&FINISHED), timeout, |finished| finished.is_empty());
     let batch = waited.unwrap_or_else(PoisonError::into_inner).0.pop_front().unwrap_or_default();
-    deliver(&batch).inspect_err(|_| lock(&FINISHED).push_front(batch))
+    let delivered = deliver(&batch);
+    if delivered.is_none() && !batch.is_empty() {
+        lock(&FINISHED).push_front(batch);
+    }
+    delivered
 }

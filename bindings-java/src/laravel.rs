@@ -12,7 +12,7 @@ pub fn open_encoder(call: Call<'_>) -> Result<()> {
 }
 
 pub fn encode(call: Call<'_>) -> Result<()> {
-    call.reply.plan(&call.target::<Encoder>()?.encode(&call.request)?)
+    call.reply.plan(call.target::<Encoder>()?.encode(&call.request)?)
 }
 
 pub fn open(call: Call<'_>) -> Result<()> {

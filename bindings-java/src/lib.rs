@@ -3,6 +3,7 @@
 //! Each takes one flat request and returns one flat reply. Nothing here calls into Java or attaches a thread: an
 //! operation that waits leaves its result for one of Java's own threads to fetch.
 
+mod arrays;
 mod call;
 mod celery;
 mod completions;
@@ -19,8 +20,8 @@ mod tag;
 use std::time::Duration;
 
 use jni::EnvUnowned;
-use jni::objects::{JByteArray, JCharArray, JClass};
-use jni::sys::{jint, jlong};
+use jni::objects::{JCharArray, JClass};
+use jni::sys::{jbyteArray, jint, jlong};
 
 macro_rules! operations {
     ($($method:literal => $operation:path,)*) => {$(
@@ -33,7 +34,7 @@ macro_rules! operations {
                 token: jlong,
                 request: JCharArray<'local>,
                 length: jint,
-            ) -> JByteArray<'local> {
+            ) -> jbyteArray {
                 call::run(env, (handle, token), (request, length), $operation)
             }
         };
@@ -98,24 +99,21 @@ extern "system" fn request_spill<'local>(
     position: jint,
     units: JCharArray<'local>,
     length: jint,
-) -> JByteArray<'local> {
+) -> jbyteArray {
     call::exchange(env, (units, length), |units, reply| reply.int(spill::write(id, position as usize, units)?))
 }
 
 #[unsafe(export_name = "Java_io_github_crossqueue_Native_poll")]
-extern "system" fn poll<'local>(
-    env: EnvUnowned<'local>,
-    _: JClass<'local>,
-    timeout_millis: jint,
-) -> JByteArray<'local> {
+extern "system" fn poll<'local>(env: EnvUnowned<'local>, _: JClass<'local>, timeout_millis: jint) -> jbyteArray {
     let timeout = Duration::from_millis(timeout_millis.unsigned_abs().into());
-    call::array_from(env, |env| {
+    call::array_from(env, |jvm| {
         // Java polls again after an empty batch, and no result has left the queue.
-        crossqueue::catch_panic(|| Ok(completions::poll(timeout, |batch| env.byte_array_from_slice(batch))))
-            .unwrap_or_else(|error| {
+        crossqueue::catch_panic(|| Ok(completions::poll(timeout, |batch| jvm.byte_array(batch)))).unwrap_or_else(
+            |error| {
                 log::error!("{error}");
-                env.byte_array_from_slice(&[])
-            })
+                jvm.byte_array(&[])
+            },
+        )
     })
 }
 

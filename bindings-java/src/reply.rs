@@ -9,25 +9,41 @@ use crossqueue::{Error, Outcome, Result, TaskFailure, catch_panic};
 use crate::tag;
 
 /// Values one after another, or an error.
-pub struct Reply(Vec<u8>);
+pub struct Reply {
+    bytes: Vec<u8>,
+    /// The step whose body ends the reply, when that goes to Java as an array of its own.
+    apart: Option<Step>,
+}
 
 impl Reply {
     /// What `write` writes, or else its error or panic, in the memory of `buffer`.
-    pub fn build(mut buffer: Vec<u8>, write: impl FnOnce(&mut Self) -> Result<()>) -> Vec<u8> {
+    pub fn build(mut buffer: Vec<u8>, write: impl FnOnce(&mut Self) -> Result<()>) -> Self {
         buffer.clear();
-        let mut reply = Self(buffer);
+        let mut reply = Self { bytes: buffer, apart: None };
         reply.or_error(write);
-        if reply.0.is_empty() {
-            reply.0.push(tag::NULL);
+        if reply.bytes.is_empty() {
+            reply.bytes.push(tag::NULL);
         }
-        reply.0
+        reply
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.bytes
+    }
+
+    pub fn body_apart(&self) -> Option<&[u8]> {
+        self.apart.as_ref().map(Step::body)
     }
 
     /// Adds what `write` writes, or in its place the error.
     pub fn or_error(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) {
-        let start = self.0.len();
+        let start = self.bytes.len();
         if let Err(error) = catch_panic(|| write(self)) {
-            self.0.truncate(start);
+            self.bytes.truncate(start);
             self.error(&error);
         }
     }
@@ -51,13 +67,13 @@ impl Reply {
             ("consequence", error.consequence().into()),
             ("failure", error.failure().map(failure).into()),
         ]);
-        self.0.push(tag::ERROR);
+        self.bytes.push(tag::ERROR);
         self.value(&fields).expect("an error holds only values that were checked");
     }
 
     /// Adds a reply that was built elsewhere.
     pub fn append(&mut self, reply: &[u8]) {
-        self.0.extend_from_slice(reply);
+        self.bytes.extend_from_slice(reply);
     }
 
     pub fn value(&mut self, value: &Value) -> Result<()> {
@@ -81,50 +97,62 @@ impl Reply {
         self.flag(accepted.full)
     }
 
-    pub fn plan(&mut self, plan: &Plan) -> Result<()> {
-        self.0.reserve(plan.steps.iter().map(|step| step.body().len() + 200).sum());
+    /// A plan must end the reply to a call that is over when it returns.
+    pub fn plan(&mut self, plan: Plan) -> Result<()> {
+        /// From here on, copying a body twice more costs more than another call into the JVM.
+        const LARGE_BODY: usize = 2048;
+        /// What fits the smallest `RequestBuffer`.
+        const LONGEST_REST: usize = 2000;
         self.text(&plan.id)?;
         self.int(plan.steps.len() as i64)?;
-        plan.steps.iter().try_for_each(|step| {
+        let mut steps = plan.steps.into_iter();
+        while let Some(step) = steps.next() {
             // Building and reading a map would add a fifth to the encoding of a small task.
-            if let Step::Push(Push { key, end, notify, .. }) = step {
+            if let Step::Push(Push { key, end, notify, .. }) = &step {
                 self.text(key)?;
                 self.flag(*end == End::Left)?;
                 self.scalar(notify.as_deref().map_or(Scalar::Null, Scalar::Text))?;
             } else {
                 self.value(&step.describe()?)?;
             }
-            self.scalar(Scalar::Bytes(step.body()))
-        })
+            if steps.len() == 0 && step.body().len() >= LARGE_BODY && self.bytes.len() <= LONGEST_REST {
+                self.bytes.push(tag::BODY_APART);
+                self.apart = Some(step);
+            } else {
+                self.run(tag::BYTES, step.body());
+            }
+        }
+        Ok(())
     }
 
     fn tagged(&mut self, tag: u8, bytes: &[u8]) {
-        self.0.push(tag);
-        self.0.extend_from_slice(bytes);
+        self.bytes.push(tag);
+        self.bytes.extend_from_slice(bytes);
     }
 
     fn run(&mut self, tag: u8, bytes: &[u8]) {
         self.tagged(tag, &length(bytes.len()));
-        self.0.extend_from_slice(bytes);
+        self.bytes.extend_from_slice(bytes);
     }
 
     fn date_time(&mut self, tag: u8, local: DateTime) {
         self.tagged(tag, &local.year().to_le_bytes());
-        self.0
+        self.bytes
             .extend([local.month(), local.day(), local.hour(), local.minute(), local.second()].map(|part| part as u8));
-        self.0.extend(local.subsec_nanosecond().to_le_bytes());
+        self.bytes.extend(local.subsec_nanosecond().to_le_bytes());
     }
 }
 
-pub fn length(len: usize) -> [u8; 4] {
+fn length(len: usize) -> [u8; 4] {
     i32::try_from(len).expect("a Java array holds under 2 GiB").to_le_bytes()
 }
 
 impl Sink for Reply {
+    #[inline]
     fn scalar(&mut self, scalar: Scalar<'_>) -> Result<()> {
         match scalar {
-            Scalar::Null => self.0.push(tag::NULL),
-            Scalar::Bool(flag) => self.0.push(if flag { tag::TRUE } else { tag::FALSE }),
+            Scalar::Null => self.bytes.push(tag::NULL),
+            Scalar::Bool(flag) => self.bytes.push(if flag { tag::TRUE } else { tag::FALSE }),
             Scalar::Int(int) => self.tagged(tag::INT, &int.to_le_bytes()),
             Scalar::Float(float) => self.tagged(tag::FLOAT, &float.to_le_bytes()),
             Scalar::Text(text) => self.run(tag::TEXT, text.as_bytes()),
@@ -136,7 +164,7 @@ impl Sink for Reply {
             Scalar::DateTime(local) => self.date_time(tag::DATE_TIME, local),
             Scalar::Instant(instant) => {
                 self.date_time(tag::INSTANT, instant.local());
-                self.0.extend(instant.offset_seconds().to_le_bytes());
+                self.bytes.extend(instant.offset_seconds().to_le_bytes());
             }
             Scalar::Uuid(uuid) => {
                 let (high, low) = uuid.as_u64_pair();
@@ -161,8 +189,8 @@ impl Sink for Reply {
     }
 
     fn key(&mut self, key: &str) -> Result<()> {
-        self.0.extend(length(key.len()));
-        self.0.extend_from_slice(key.as_bytes());
+        self.bytes.extend(length(key.len()));
+        self.bytes.extend_from_slice(key.as_bytes());
         Ok(())
     }
 

@@ -33,3 +33,6 @@ pub const TOO_LARGE: u8 = 21;
 pub const ERROR: u8 = 22;
 /// In place of a request that was spilled to native memory, with the id of that.
 pub const SPILLED: u8 = 23;
+/// In a reply: the body that the call returned as its array. The rest of the reply is then written over the request:
+/// this tag, its length, and a unit for each byte.
+pub const BODY_APART: u8 = 24;

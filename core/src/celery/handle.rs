@@ -131,6 +131,11 @@ impl Handle {
         Value::map(entries)
     }
 
+    /// Whether its [id](Self::id) is all there is to it.
+    pub fn is_only_an_id(&self) -> bool {
+        self.earlier.is_none() && matches!(self.shape, Shape::Task { ignores_result: false, .. })
+    }
+
     /// The reverse of [`Self::to_value`].
     pub fn read<'a>(source: &impl Source<'a>) -> Result<Self> {
         let value = Value::collect(source, Limits::DEEPEST)?;

@@ -52,8 +52,12 @@ impl Context {
 
     /// A fresh version 4 UUID, as text.
     pub fn id(&mut self) -> String {
-        let uuid = uuid::Builder::from_random_bytes(self.random()).into_uuid();
-        uuid.hyphenated().encode_lower(&mut Uuid::encode_buffer()).to_owned()
+        self.id_in(&mut Uuid::encode_buffer()).to_owned()
+    }
+
+    /// As [`Self::id`], written to `buffer`.
+    pub fn id_in<'b>(&mut self, buffer: &'b mut [u8]) -> &'b str {
+        uuid::Builder::from_random_bytes(self.random()).into_uuid().hyphenated().encode_lower(buffer)
     }
 }
 

@@ -3,7 +3,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Deserializer};
 
 use super::table::{self, Cursor};
-use crate::value::{Value, options};
+use crate::value::{Value, options, utf8};
 use crate::{Error, Result};
 
 /// One of AMQP's basic properties. Its number is its place on the wire, where the headers take place 2.
@@ -120,11 +120,13 @@ impl<'a> Properties<'a> {
     }
 
     /// Sets a property that holds text.
+    #[inline]
     pub fn set_text(&mut self, property: Property, text: impl Into<Cow<'a, [u8]>>) {
         self.0[property as usize] = Some(Field::Text(text.into()));
     }
 
     /// Sets the delivery mode, the priority or the timestamp.
+    #[inline]
     pub fn set_number(&mut self, property: Property, number: u64) {
         self.0[property as usize] = Some(Field::Number(number));
     }
@@ -153,7 +155,7 @@ impl<'a> Properties<'a> {
 
     /// A text property, if it is set and is UTF-8.
     pub fn text(&self, property: Property) -> Option<&str> {
-        std::str::from_utf8(self.bytes(property)?).ok()
+        utf8(self.bytes(property)?).ok()
     }
 
     /// The delivery mode, the priority or the timestamp.

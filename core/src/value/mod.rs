@@ -16,6 +16,7 @@ mod tree;
 
 pub use limits::Limits;
 pub use scalar::Scalar;
+pub(crate) use stream::utf8;
 pub use stream::{Key, ObjectKind, Sink, Source, View, copy, fields};
 pub use tree::{Builder, Value};
 pub use uuid::Uuid;

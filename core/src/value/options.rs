@@ -50,9 +50,12 @@ impl OptionMap {
 
     /// Fails if an option is left that no struct took.
     pub fn finish(self) -> Result<()> {
-        let Some((unknown, _)) = self.entries.first() else { return Ok(()) };
-        Err(Error::input(format!("unknown option; expected one of {}", self.known.join(", "))).within(unknown))
+        self.entries.first().map_or(Ok(()), |(unknown, _)| Err(unknown_option(unknown, &self.known)))
     }
+}
+
+fn unknown_option(name: &str, known: &[&str]) -> Error {
+    Error::input(format!("unknown option; expected one of {}", known.join(", "))).within(name)
 }
 
 /// The entries of a map, of PHP's empty array, or of null.
@@ -146,11 +149,12 @@ impl<'de> Deserializer<'de> for Reader {
     }
 
     fn deserialize_struct<V: Visitor<'de>>(self, _: &str, names: &'static [&'static str], to: V) -> Result<V::Value> {
-        let mut options = OptionMap::from_value(self.0)?;
-        let read = options.deserialize_struct("", names, to);
+        let OptionMap { entries, .. } = OptionMap::from_value(self.0)?;
         // A misspelt key explains a missing one, so it is reported first.
-        options.entries.retain(|(key, _)| !names.contains(&key.as_str()));
-        options.finish().and(read)
+        if let Some((unknown, _)) = entries.iter().find(|(key, _)| !names.contains(&key.as_str())) {
+            return Err(unknown_option(unknown, names));
+        }
+        to.visit_map(Entries { rest: entries.into_iter(), current: None })
     }
 
     fn deserialize_enum<V: Visitor<'de>>(self, _: &str, variants: &'static [&'static str], to: V) -> Result<V::Value> {

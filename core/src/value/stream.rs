@@ -203,7 +203,7 @@ impl<K: Sink> Walk<'_, K> {
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn utf8(bytes: &[u8]) -> Result<&str> {
+pub(crate) fn utf8(bytes: &[u8]) -> Result<&str> {
     // Most keys and many values are short ASCII, for which the call below costs more than its work.
     if bytes.len() < 64 && bytes.is_ascii() {
         // SAFETY: ASCII is UTF-8.
@@ -235,23 +235,39 @@ fn has_lone_surrogate(units: &[u16]) -> bool {
 }
 
 /// Room for text that has to be converted, reused from one value to the next.
-#[derive(Default)]
-struct Scratch(Vec<u8>);
+struct Scratch {
+    small: [u8; 128],
+    large: Vec<u8>,
+}
+
+impl Default for Scratch {
+    fn default() -> Self {
+        Self { small: [0; _], large: Vec::new() }
+    }
+}
 
 impl Scratch {
-    #[inline]
-    fn utf16(&mut self, units: &[u16]) -> Result<&str> {
-        if self.0.len() < units.len() * 3 {
-            self.0 = vec![0; (units.len() * 3).next_power_of_two().max(256)];
+    fn room(&mut self, len: usize) -> &mut [u8] {
+        if len <= self.small.len() {
+            return &mut self.small;
         }
-        let ascii = narrow_ascii(units, &mut self.0);
-        let len = ascii + encoding_rs::mem::convert_utf16_to_utf8(&units[ascii..], &mut self.0[ascii..]);
+        if self.large.len() < len {
+            self.large = vec![0; len.next_power_of_two()];
+        }
+        &mut self.large
+    }
+
+    #[inline(never)]
+    fn utf16(&mut self, units: &[u16]) -> Result<&str> {
+        let room = self.room(units.len() * 3);
+        let ascii = narrow_ascii(units, room);
+        let len = ascii + encoding_rs::mem::convert_utf16_to_utf8(&units[ascii..], &mut room[ascii..]);
         // Only ASCII keeps its length, and ASCII has no surrogates.
         if len != units.len() && has_lone_surrogate(units) {
             return Err(Error::input("the text has half of a surrogate pair; it may have been cut inside an emoji"));
         }
         // SAFETY: the two conversions wrote `len` bytes of UTF-8.
-        Ok(unsafe { std::str::from_utf8_unchecked(&self.0[..len]) })
+        Ok(unsafe { std::str::from_utf8_unchecked(&room[..len]) })
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -269,8 +285,8 @@ impl Scratch {
     }
 
     fn keep(&mut self, text: &str) -> Result<&str> {
-        self.0.resize(self.0.len().max(text.len()), 0);
-        self.0[..text.len()].copy_from_slice(text.as_bytes());
-        utf8(&self.0[..text.len()])
+        let room = &mut self.room(text.len())[..text.len()];
+        room.copy_from_slice(text.as_bytes());
+        utf8(room)
     }
 }

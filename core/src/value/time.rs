@@ -1,6 +1,7 @@
 //! Dates and times, cut to microseconds and spelled as Python's `isoformat` spells them.
 
 use std::fmt;
+use std::ops::Range;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use jiff::SignedDuration;
@@ -12,12 +13,14 @@ use crate::{Error, Result};
 
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 const MICROS_A_SECOND: i64 = 1_000_000;
+/// What a [`DateTime`] can hold, the years -9999 to 9999, in seconds from the epoch.
+const LOCAL_SECONDS: Range<i64> = -377_705_116_800..253_402_300_800;
 
 /// A point in time, to the microsecond, with the offset from UTC that it was given in.
 // Not a `jiff::Timestamp`, which stops short of the common "never" value 9999-12-31T23:59:59Z.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Instant {
-    local: DateTime,
+    unix_micros: i64,
     offset_seconds: i32,
 }
 
@@ -25,7 +28,7 @@ impl Instant {
     /// The system clock's time, in UTC.
     pub fn now() -> Self {
         let since_epoch = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-        Self { local: EPOCH, offset_seconds: 0 }.after(since_epoch).expect("the clock is set before the year 10000")
+        Self { unix_micros: 0, offset_seconds: 0 }.after(since_epoch).expect("the clock is set before the year 10000")
     }
 
     /// The instant `seconds` and `nanos` after the Unix epoch, shown at `offset_seconds` east of UTC.
@@ -33,15 +36,18 @@ impl Instant {
         if offset_seconds.unsigned_abs() >= 86_400 {
             return Err(Error::input("the offset from UTC must be under 24 hours"));
         }
-        let since_epoch = SignedDuration::from_secs(seconds.saturating_add(offset_seconds.into()))
-            .saturating_add(SignedDuration::from_micros((nanos / 1000).into()));
-        Ok(Self { local: EPOCH.checked_add(since_epoch).map_err(|_| out_of_range())?, offset_seconds })
+        let micros = i64::from(nanos / 1000);
+        if !LOCAL_SECONDS.contains(&seconds.saturating_add(i64::from(offset_seconds) + micros / MICROS_A_SECOND)) {
+            return Err(out_of_range());
+        }
+        Ok(Self { unix_micros: seconds * MICROS_A_SECOND + micros, offset_seconds })
     }
 
     /// The instant at which clocks at `offset_seconds` east of UTC show `local`.
     pub fn from_local(local: DateTime, offset_seconds: i32) -> Result<Self> {
-        let whole_seconds = Self { local, offset_seconds }.unix_seconds();
-        Self::from_unix(whole_seconds, local.subsec_nanosecond().unsigned_abs(), offset_seconds)
+        let local_seconds = local.duration_since(EPOCH).as_nanos().div_euclid(1_000_000_000) as i64;
+        let seconds = local_seconds - i64::from(offset_seconds);
+        Self::from_unix(seconds, local.subsec_nanosecond().unsigned_abs(), offset_seconds)
     }
 
     /// The instant `delay` later, in UTC.
@@ -57,8 +63,7 @@ impl Instant {
 
     /// Microseconds since the Unix epoch.
     pub fn unix_micros(self) -> i64 {
-        let local = self.local.duration_since(EPOCH).as_nanos().div_euclid(1000) as i64;
-        local - i64::from(self.offset_seconds) * MICROS_A_SECOND
+        self.unix_micros
     }
 
     /// Whole seconds since the Unix epoch, rounded down.
@@ -68,7 +73,7 @@ impl Instant {
 
     /// What clocks at the offset show.
     pub fn local(self) -> DateTime {
-        self.local
+        EPOCH + SignedDuration::from_micros(self.unix_micros + i64::from(self.offset_seconds) * MICROS_A_SECOND)
     }
 
     /// Seconds east of UTC.
@@ -86,7 +91,7 @@ impl Instant {
 
 impl fmt::Display for Instant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", iso_date_time(self.local), self.iso_offset())
+        write!(f, "{}{}", iso_date_time(self.local()), self.iso_offset())
     }
 }
 
@@ -100,7 +105,7 @@ pub(super) fn check_year(date: Date) -> Result<()> {
 
 /// The date that is `days` after 1970-01-01.
 pub fn date_from_epoch_days(days: i64) -> Result<Date> {
-    Ok(Instant::from_unix(days.saturating_mul(86_400), 0, 0)?.local.date())
+    Ok(Instant::from_unix(days.saturating_mul(86_400), 0, 0)?.local().date())
 }
 
 /// The time of day that is `nanos` after midnight.

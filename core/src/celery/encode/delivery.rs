@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use uuid::Uuid;
+
 use super::protocol::Content;
 use super::task::{Task, TaskOptions};
 use super::{Encoding, kombu};
@@ -84,7 +86,7 @@ impl<'e> Encoding<'e> {
         Err(Error::input(why).within(if options.eta.is_some() { "eta" } else { "countdown" }))
     }
 
-    fn publish<S>(&mut self, task: &Task<S>, content: &Content) -> Result<()> {
+    fn publish<S>(&mut self, task: &Task<S>, content: &Content<'_>) -> Result<()> {
         let (options, now) = (&task.options, self.context.now());
         let exchange = options.exchange.as_deref().unwrap_or_default();
         let routing_key = options.routing_key.as_deref().filter(|_| !exchange.is_empty()).unwrap_or(options.queue());
@@ -137,18 +139,19 @@ impl<'e> Encoding<'e> {
         }
     }
 
-    fn envelope<S>(&mut self, task: &Task<S>, content: &Content) -> Result<Vec<u8>> {
-        let delivery_tag = self.context.id();
+    fn envelope<S>(&mut self, task: &Task<S>, content: &Content<'_>) -> Result<Vec<u8>> {
+        let mut buffer = Uuid::encode_buffer();
+        let delivery_tag = self.context.id_in(&mut buffer);
         let write_headers = |out: &mut Writer| {
             out.set_dialect(self.encoder.value_dialect());
             self.write_headers(out, task, content)
         };
         let properties = self.properties(&task.options, &content.id);
         let route = ("", task.options.queue());
-        kombu::envelope(&content.body, write_headers, &properties, route, &delivery_tag, &self.encoder.limits)
+        kombu::envelope(&content.body, write_headers, &properties, route, delivery_tag, &self.encoder.limits)
     }
 
-    fn push<S>(&mut self, task: &Task<S>, content: &Content) -> Result<()> {
+    fn push<S>(&mut self, task: &Task<S>, content: &Content<'_>) -> Result<()> {
         check_has_queue(&task.options)?;
         self.check_hold(&task.options)?;
         let key = self.encoder.settings.list_key(task.options.queue(), task.options.priority.unwrap_or(0));
@@ -157,14 +160,14 @@ impl<'e> Encoding<'e> {
         Ok(())
     }
 
-    fn enqueue<S>(&mut self, task: &Task<S>, content: &Content) -> Result<()> {
+    fn enqueue<S>(&mut self, task: &Task<S>, content: &Content<'_>) -> Result<()> {
         const LONGEST_MESSAGE_ID: usize = 128;
         if content.id.encode_utf16().count() > LONGEST_MESSAGE_ID {
             return Err(Error::input(format!("Service Bus allows {LONGEST_MESSAGE_ID} characters")).within("id"));
         }
         let scheduled_at = content.eta.filter(|eta| !eta.since(self.context.now()).is_zero());
         let (entity, body) = (self.entity(&task.options)?, self.envelope(task, content)?.into());
-        self.sends.push(Step::Enqueue { entity, message_id: content.id.clone(), scheduled_at, body });
+        self.sends.push(Step::Enqueue { entity, message_id: content.id.to_string(), scheduled_at, body });
         Ok(())
     }
 

@@ -9,6 +9,7 @@ mod resume;
 mod signature;
 mod task;
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::time::Duration;
 
@@ -32,7 +33,8 @@ pub struct Encoder {
     transport: Transport,
     settings: Settings,
     limits: Limits,
-    host: String,
+    /// The default `origin` header, and the process that it names.
+    origin: (u32, String),
 }
 
 /// A task or workflow, ready to send.
@@ -47,11 +49,12 @@ impl Encoder {
     /// An encoder for workers on `transport`.
     pub fn new(transport: Transport, settings: Settings, limits: Limits) -> Result<Self> {
         settings.check(transport)?;
+        let process_id = Context::new(settings.fixed).process_id();
         let host = match settings.fixed {
             Some(_) => "localhost".into(),
             None => gethostname::gethostname().to_string_lossy().into_owned(),
         };
-        Ok(Self { transport, settings, limits, host })
+        Ok(Self { transport, settings, limits, origin: (process_id, format!("gen{process_id}@{host}")) })
     }
 
     /// An encoder from one map that holds `transport`, the [`Settings`] and the [`Limits`].
@@ -118,6 +121,15 @@ impl Encoder {
             declared: None,
             spent: Cell::new(0),
             longest_wait,
+        }
+    }
+
+    /// Who workers are told sent a task. A forked child names itself.
+    fn origin(&self, process_id: u32) -> Cow<'_, str> {
+        match (&self.settings.origin, &self.origin) {
+            (Some(given), _) => given.into(),
+            (None, (named, origin)) if *named == process_id => origin.into(),
+            (None, (named, origin)) => origin.replacen(&named.to_string(), &process_id.to_string(), 1).into(),
         }
     }
 

@@ -1,33 +1,35 @@
 //! Celery's task message, protocol 2: a body of `[args, kwargs, embed]`, and the rest in headers.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::io::Write;
 
+use arrayvec::ArrayString;
 use flate2::write::ZlibEncoder;
 
 use super::Encoding;
 use super::signature::{write_entry, write_list};
-use super::task::Task;
+use super::task::{Json, Task};
 use crate::Result;
 use crate::celery::ZLIB;
 use crate::value::json::{Dialect, Writer};
 use crate::value::time::Instant;
-use crate::value::{Scalar, Sink, Source, Value, copy};
+use crate::value::{Scalar, Sink, Source, Value, copy, utf8};
 
 /// A task's encoded body, and the headers that are worked out rather than given.
-pub(super) struct Content {
-    pub id: String,
+pub(super) struct Content<'t> {
+    pub id: Cow<'t, str>,
     pub body: Vec<u8>,
     pub eta: Option<Instant>,
     pub expires: Option<Instant>,
-    args_shown: String,
-    kwargs_shown: String,
+    args_shown: Shown,
+    kwargs_shown: Shown,
 }
 
 // Growing a fresh buffer for each body costs copies, and for a large one page faults too.
 thread_local!(static SPARE_BODY: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
 
-impl Drop for Content {
+impl Drop for Content<'_> {
     fn drop(&mut self) {
         const LARGEST_KEPT: usize = 1 << 20;
         if self.body.capacity() <= LARGEST_KEPT {
@@ -38,7 +40,7 @@ impl Drop for Content {
 }
 
 impl Encoding<'_> {
-    pub(super) fn content<'a, S: Source<'a>>(&mut self, task: &Task<S>) -> Result<Content> {
+    pub(super) fn content<'a, 't, S: Source<'a>>(&mut self, task: &'t Task<S>) -> Result<Content<'t>> {
         let (limits, dialect, options) = (&self.encoder.limits, self.encoder.value_dialect(), &task.options);
         let max_bytes = options.compression.map_or(limits.max_message_bytes, |_| limits.max_decompressed_bytes);
         let mut out =
@@ -46,9 +48,9 @@ impl Encoding<'_> {
         out.begin_list(3)?;
         task.write_args(&mut out, dialect, limits.max_depth).map_err(|error| error.within("args"))?;
         let args_end = out.written().len();
-        let args_shown = shown(b'(', &out.written()[2..args_end - 2], b')');
+        let args_shown = shown('(', &out.written()[2..args_end - 2], ')');
         task.write_kwargs(&mut out, dialect, limits.max_depth).map_err(|error| error.within("kwargs"))?;
-        let kwargs_shown = shown(b'{', &out.written()[args_end + 1..out.written().len() - 2], b'}');
+        let kwargs_shown = shown('{', &out.written()[args_end + 1..out.written().len() - 2], '}');
         write_embed(&mut out, task)?;
         out.end_list()?;
 
@@ -56,7 +58,7 @@ impl Encoding<'_> {
         let after =
             |given: Option<Instant>, delay: Option<_>| given.map(Ok).or(delay.map(|d| now.after(d))).transpose();
         Ok(Content {
-            id: options.id.clone().unwrap_or_else(|| self.context.id()),
+            id: options.id.as_deref().map_or_else(|| self.context.id().into(), Cow::from),
             body: if options.compression.is_some() { compress(&out.finish()) } else { out.finish() },
             eta: after(options.eta, options.countdown.map(|countdown| countdown.0.0).filter(|wait| !wait.is_zero()))?,
             expires: after(options.expires, options.expires_in.map(|seconds| seconds.0))?,
@@ -66,31 +68,23 @@ impl Encoding<'_> {
     }
 
     /// Writes the headers as a map. One that is unset is left out, which a worker reads as Python's null.
-    pub(super) fn write_headers<S>(&self, out: &mut impl Sink, task: &Task<S>, content: &Content) -> Result<()> {
+    pub(super) fn write_headers<S>(&self, out: &mut impl Sink, task: &Task<S>, content: &Content<'_>) -> Result<()> {
         let (options, membership) = (&task.options, task.membership.as_ref());
         let iso = |instant: Option<Instant>| instant.map(|instant| instant.to_string());
-        let (eta, expires) = (iso(content.eta), iso(content.expires));
-        let own_origin =
-            ["gen", itoa::Buffer::new().format(self.context.process_id()), "@", &self.encoder.host].concat();
-        let texts = [
-            ("lang", Some("py")),
-            ("task", Some(&task.name)),
-            ("id", Some(&content.id)),
-            ("root_id", options.root_id.as_deref().or(Some(&content.id))),
-            ("parent_id", options.parent_id.as_deref()),
-            ("shadow", options.shadow.as_deref()),
-            ("eta", eta.as_deref()),
-            ("expires", expires.as_deref()),
-            ("group", membership.map(|member| member.group_id.as_str())),
-            ("argsrepr", Some(&content.args_shown)),
-            ("kwargsrepr", Some(&content.kwargs_shown)),
-            ("origin", self.encoder.settings.origin.as_deref().or(Some(&own_origin))),
-            ("compression", options.compression.map(|_| ZLIB)),
-        ];
         out.begin_map(0)?;
-        for (key, text) in texts {
-            text.map_or(Ok(()), |text| write_entry(out, key, Scalar::Text(text)))?;
-        }
+        write_entry(out, "lang", Scalar::Text("py"))?;
+        write_text(out, "task", Some(&task.name))?;
+        write_text(out, "id", Some(&content.id))?;
+        write_text(out, "root_id", options.root_id.as_deref().or(Some(&content.id)))?;
+        write_text(out, "parent_id", options.parent_id.as_deref())?;
+        write_text(out, "shadow", options.shadow.as_deref())?;
+        write_text(out, "eta", iso(content.eta).as_deref())?;
+        write_text(out, "expires", iso(content.expires).as_deref())?;
+        write_text(out, "group", membership.map(|member| member.group_id.as_str()))?;
+        write_text(out, "argsrepr", Some(&content.args_shown))?;
+        write_text(out, "kwargsrepr", Some(&content.kwargs_shown))?;
+        write_text(out, "origin", Some(&self.encoder.origin(self.context.process_id())))?;
+        write_text(out, "compression", options.compression.map(|_| ZLIB))?;
         write_entry(out, "retries", Scalar::Int(options.retries_so_far.into()))?;
         membership.map_or(Ok(()), |member| write_entry(out, "group_index", Scalar::Int(member.index)))?;
         options.ignore_result.map_or(Ok(()), |ignore| write_entry(out, "ignore_result", Scalar::Bool(ignore)))?;
@@ -106,30 +100,48 @@ impl Encoding<'_> {
     }
 }
 
+/// Inlined, so that each key is checked and quoted by the compiler.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn write_text(out: &mut impl Sink, key: &str, text: Option<&str>) -> Result<()> {
+    let Some(text) = text else { return Ok(()) };
+    write_entry(out, key, Scalar::Text(text))
+}
+
 fn write_embed<S>(out: &mut Writer, task: &Task<S>) -> Result<()> {
+    let write_steps = |out: &mut Writer, steps: &[Json]| {
+        if steps.is_empty() { out.scalar(Scalar::Null) } else { write_list(out, steps) }
+    };
     out.begin_map(4)?;
-    let lists = [(r#""callbacks":"#, &task.links), (r#""errbacks":"#, &task.error_links), (r#""chain":"#, &task.chain)];
-    for (key, signatures) in lists {
-        out.literal(key);
-        if signatures.is_empty() { out.scalar(Scalar::Null) } else { write_list(out, signatures) }?;
-    }
+    out.literal(r#""callbacks":"#);
+    write_steps(out, &task.links)?;
+    out.literal(r#""errbacks":"#);
+    write_steps(out, &task.error_links)?;
+    out.literal(r#""chain":"#);
+    write_steps(out, &task.chain)?;
     out.literal(r#""chord":"#);
-    let chord = task.membership.as_ref().and_then(|member| member.chord.as_deref());
-    out.raw(|out| out.extend_from_slice(chord.unwrap_or(b"null")))?;
+    match task.membership.as_ref().and_then(|member| member.chord.as_deref()) {
+        Some(chord) => out.raw(|out| out.extend_from_slice(chord))?,
+        None => out.scalar(Scalar::Null)?,
+    }
     out.end_map(4)
 }
 
+const LONGEST_SHOWN: usize = 128;
+type Shown = ArrayString<{ LONGEST_SHOWN + "(...)".len() }>;
+
 /// The start of the arguments, for workers' logs and events. Its quotes are single, as Python's are.
-fn shown(open: u8, json: &[u8], close: u8) -> String {
-    const LONGEST: usize = 128;
+fn shown(open: char, json: &[u8], close: char) -> Shown {
     let is_inside_a_character = |at: &usize| json.get(*at).is_some_and(|byte| byte & 0xc0 == 0x80);
-    let end = (0..=json.len().min(LONGEST)).rfind(|at| !is_inside_a_character(at)).unwrap_or_default();
-    let mut shown = Vec::with_capacity(end + 5);
+    let end = (0..=json.len().min(LONGEST_SHOWN)).rfind(|at| !is_inside_a_character(at)).unwrap_or_default();
+    let (mut shown, mut start) = (Shown::new(), [0; LONGEST_SHOWN]);
+    start.iter_mut().zip(json).for_each(|(to, byte)| *to = if *byte == b'"' { b'\'' } else { *byte });
     shown.push(open);
-    shown.extend(json[..end].iter().map(|byte| if *byte == b'"' { b'\'' } else { *byte }));
-    shown.extend_from_slice(if end < json.len() { b"..." } else { b"" });
+    shown.push_str(utf8(&start[..end]).expect("JSON is UTF-8, and was cut between characters"));
+    if end < json.len() {
+        shown.push_str("...");
+    }
     shown.push(close);
-    String::from_utf8(shown).expect("JSON is UTF-8, and was cut between characters")
+    shown
 }
 
 fn compress(body: &[u8]) -> Vec<u8> {

@@ -185,7 +185,7 @@ impl TaskOptions {
         let names =
             [("id", &self.id), ("queue", &self.queue), ("parentId", &self.parent_id), ("rootId", &self.root_id)];
         for (option, name) in names {
-            if name.as_ref().is_some_and(|name| name.is_empty() || name.contains(char::is_control)) {
+            if name.as_ref().is_some_and(|name| name.is_empty() || has_control_character(name)) {
                 return refuse(option, "must not be empty or hold control characters");
             }
         }
@@ -242,6 +242,12 @@ impl Encoding<'_> {
         self.longest_wait = self.longest_wait.saturating_add(options.wait(self.context.now())).min(CENTURY);
         Ok(Task::new(name, options))
     }
+}
+
+fn has_control_character(name: &str) -> bool {
+    // The fold has no branches, so it compiles to vector instructions.
+    let is_printable_ascii = name.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte));
+    !is_printable_ascii && name.contains(char::is_control)
 }
 
 const CENTURY: Duration = Duration::from_secs(100 * 365 * 86_400);

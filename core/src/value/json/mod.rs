@@ -1,16 +1,20 @@
 //! JSON as Python and PHP read and write it.
 
 mod buffer;
+mod digits;
 mod document;
 mod kombu;
 mod read;
 mod short;
+mod string;
+mod utf16;
 mod write;
 
 pub(crate) use buffer::Buffer;
 pub(crate) use document::Bookmark;
 pub use document::{Document, Node};
-pub use write::{Writer, write_string};
+pub use string::write_string;
+pub use write::Writer;
 
 use super::{Limits, Source};
 use crate::Result;
@@ -60,30 +64,4 @@ fn specials<const N: usize>(block: [u8; N]) -> u32 {
         let flipped = bytes ^ all(2);
         later << 16 | (flipped.min(all(0x20)).simd_eq(flipped) | bytes.simd_eq(all(b'\\'))).to_bitmask()
     })
-}
-
-/// The length of the run of bytes at the start of `bytes` that a JSON string holds as they are.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn plain_run(bytes: &[u8]) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    let is_special = |byte: u8| (byte < 0x20) | (byte == b'"') | (byte == b'\\');
-    let mut at = 0;
-    while let Some(word) = bytes[at..].first_chunk::<8>() {
-        let word = u64::from_le_bytes(*word);
-        let below = |word: u64, bound: u64| word.wrapping_sub(ONES * bound) & !word;
-        let hits = (below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5c), 1)) & (ONES << 7);
-        if hits != 0 {
-            return at + hits.trailing_zeros() as usize / 8;
-        }
-        at += 8;
-        // A run this long is prose or base64. The fold has no branches, so it compiles to vector instructions.
-        while at >= 32
-            && bytes[at..]
-                .first_chunk::<32>()
-                .is_some_and(|block| !block.iter().fold(false, |any, b| any | is_special(*b)))
-        {
-            at += 32;
-        }
-    }
-    at + bytes[at..].iter().position(|byte| is_special(*byte)).unwrap_or(bytes.len() - at)
 }

@@ -1,4 +1,4 @@
-use super::{Dialect, kombu, plain_run, short};
+use super::{Dialect, digits, kombu, short, utf16, write_string};
 use crate::value::{Limits, Scalar, Sink, number};
 use crate::{Error, Result};
 
@@ -30,13 +30,14 @@ impl Writer {
     }
 
     /// Writes a value whose JSON text `write` appends.
+    #[inline]
     pub fn raw(&mut self, write: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
         write(&mut self.out);
         self.end_value()
     }
 
     /// Writes fixed JSON text: whole entries with their commas, or a key with its colon.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn literal(&mut self, json: &str) {
         self.out.extend_from_slice(json.as_bytes());
     }
@@ -70,21 +71,33 @@ impl Writer {
 
     #[inline]
     fn float(&mut self, float: f64) -> Result<()> {
-        let mut buffer = zmij::Buffer::new();
-        let text = match float {
-            _ if float.is_finite() => buffer.format_finite(float),
-            _ if self.dialect.is_php() => {
-                return Err(Error::input("PHP's JSON has no NaN or infinity; send null, or use an ordinary job class"));
-            }
+        if !float.is_finite() {
+            return self.non_finite(float);
+        }
+        let start = self.out.len();
+        digits::float(float, &mut self.out);
+        if self.dialect == Dialect::PhpThroughLua && significant_digits(&self.out[start..]) > LUA_DIGITS {
+            return Err(changed_by_lua());
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn non_finite(&mut self, float: f64) -> Result<()> {
+        if self.dialect.is_php() {
+            return Err(Error::input("PHP's JSON has no NaN or infinity; send null, or use an ordinary job class"));
+        }
+        self.literal(match float {
             f64::INFINITY => "Infinity",
             f64::NEG_INFINITY => "-Infinity",
             _ => "NaN",
-        };
-        if self.dialect == Dialect::PhpThroughLua && significant_digits(text) > LUA_DIGITS {
-            return Err(changed_by_lua());
-        }
-        self.out.extend_from_slice(text.as_bytes());
+        });
         Ok(())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn utf16(&mut self, units: &[u16]) -> bool {
+        short::write(units, &mut self.out) || utf16::write(units, &mut self.out)
     }
 
     #[cold]
@@ -121,8 +134,9 @@ impl Writer {
 /// Redis's cjson writes numbers with `%.14g`.
 const LUA_DIGITS: usize = 14;
 
-fn significant_digits(float: &str) -> usize {
-    let mantissa = float.split('e').next().unwrap_or(float);
+fn significant_digits(float: &[u8]) -> usize {
+    let float = String::from_utf8_lossy(float);
+    let mantissa = float.split('e').next().unwrap_or_default();
     mantissa.trim_matches(['-', '0', '.']).bytes().filter(u8::is_ascii_digit).count()
 }
 
@@ -145,7 +159,7 @@ impl Sink for Writer {
             {
                 return Err(changed_by_lua());
             }
-            Scalar::Int(int) => self.out.extend_from_slice(itoa::Buffer::new().format(int).as_bytes()),
+            Scalar::Int(int) => digits::integer(int, &mut self.out),
             Scalar::Float(float) => self.float(float)?,
             Scalar::Text(text) if text.len() > self.max_bytes => return Err(Limits::too_large(self.max_bytes)),
             Scalar::Bytes(bytes) if bytes.len() > self.max_bytes => return Err(Limits::too_large(self.max_bytes)),
@@ -185,7 +199,8 @@ impl Sink for Writer {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn quick_text(&mut self, units: &[u16]) -> bool {
-        let written = self.out.len() + units.len() + 2 <= self.max_bytes && short::write(units, &mut self.out);
+        // Near the limit, the long way measures the text before it is written.
+        let written = self.out.len() + 3 * units.len() + 2 <= self.max_bytes && self.utf16(units);
         if written {
             self.out.push(b',');
         }
@@ -195,7 +210,7 @@ impl Sink for Writer {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn quick_key(&mut self, units: &[u16]) -> bool {
         let may_be_kombus = units.first() == Some(&u16::from(b'_'));
-        let written = !may_be_kombus && short::write(units, &mut self.out);
+        let written = !may_be_kombus && self.utf16(units);
         if written {
             self.out.push(b':');
         }
@@ -216,36 +231,4 @@ impl Sink for Writer {
         self.open_maps -= 1;
         self.close(b'}')
     }
-}
-
-/// Appends `text` as a JSON string. Text outside ASCII stays UTF-8.
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub fn write_string(text: &str, out: &mut Vec<u8>) {
-    if !short::write(text.as_bytes(), out) {
-        write_any_string(text, out);
-    }
-}
-
-#[inline(never)]
-fn write_any_string(text: &str, out: &mut Vec<u8>) {
-    let mut rest = text.as_bytes();
-    out.reserve(rest.len() + 3);
-    out.push(b'"');
-    loop {
-        let (plain, special) = rest.split_at(plain_run(rest));
-        out.extend_from_slice(plain);
-        let Some((&byte, after)) = special.split_first() else { break };
-        match byte {
-            b'"' | b'\\' => out.extend_from_slice(&[b'\\', byte]),
-            b'\n' => out.extend_from_slice(b"\\n"),
-            b'\r' => out.extend_from_slice(b"\\r"),
-            b'\t' => out.extend_from_slice(b"\\t"),
-            _ => {
-                let low = b"0123456789abcdef"[usize::from(byte & 15)];
-                out.extend_from_slice(&[b'\\', b'u', b'0', b'0', b'0' + (byte >> 4), low]);
-            }
-        }
-        rest = after;
-    }
-    out.push(b'"');
 }

@@ -80,7 +80,7 @@ final class Handle {
                 buffer.number(Tag.TOO_LARGE, maxMessageBytes);
             }
             try {
-                return new Reply(buffer.submit(operation, id, token), 0).checked();
+                return buffer.submit(operation, id, token).checked();
             } catch (InvalidInputException e) {
                 e.initCause(writer.cause());
                 throw e;

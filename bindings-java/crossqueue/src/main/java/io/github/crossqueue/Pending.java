@@ -10,6 +10,9 @@ final class Pending {
     /** The token that tells the core to keep the result for this thread. */
     private static final long BLOCKING = -1;
 
+    /** So that a thread that waits holds none of the shared buffers. */
+    private static final char[] NO_REQUEST = {Tag.NULL, 0, 0};
+
     /** Only this class waits on it, so the poller may complete it. */
     private final CompletableFuture<Reply> completion = new CompletableFuture<>();
 
@@ -38,7 +41,7 @@ final class Pending {
 
     /** Spares a quick operation the way through the poller. */
     private void awaitBriefly() {
-        Reply waited = Handle.NONE.call(Native::awaitBriefly, BLOCKING, null);
+        Reply waited = new Reply(Native.allocated(Native.awaitBriefly(0, BLOCKING, NO_REQUEST, NO_REQUEST.length)), 0).checked();
         if (waited.flag()) {
             Completions.ensurePolling();
         }

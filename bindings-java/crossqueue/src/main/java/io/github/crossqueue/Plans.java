@@ -11,11 +11,11 @@ final class Plans {
         String id = reply.text();
         Step[] steps = new Step[(int) reply.number()];
         for (int i = 0; i < steps.length; i++) {
-            Object first = reply.value();
-            steps[i] = first instanceof String key
+            String key = reply.optionalText();
+            steps[i] = key != null
                     ? new Step.Push(
                             key, reply.flag() ? ListEnd.LEFT : ListEnd.RIGHT, (String) reply.value(), reply.body())
-                    : step(Received.of(first), reply.body());
+                    : step(reply.fields(), reply.body());
         }
         return new Plan(id, List.of(steps));
     }

@@ -5,8 +5,6 @@ import static java.util.Objects.requireNonNull;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
@@ -21,18 +19,27 @@ import org.jspecify.annotations.Nullable;
 
 /** What the core answered: values one after another, or an error. One thread reads it, once. */
 final class Reply {
-    private final ByteBuffer bytes;
+    private final byte[] bytes;
+    private int position;
+
+    /** A large body, which came as an array of its own. */
+    private byte @Nullable [] bodyApart;
 
     Reply(byte[] bytes, int start) {
-        this.bytes = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).position(start);
+        this.bytes = bytes;
+        this.position = start;
+    }
+
+    Reply(byte[] bytes, byte[] bodyApart) {
+        this.bytes = bytes;
+        this.bodyApart = bodyApart;
     }
 
     /** Throws the error, if this is one. */
     Reply checked() {
-        if (bytes.get(bytes.position()) != Tag.ERROR) {
+        if (!takes(Tag.ERROR)) {
             return this;
         }
-        bytes.get();
         Received error = Received.of(value());
         throw exception(error).at(error.optionalText("path"));
     }
@@ -57,7 +64,13 @@ final class Reply {
     }
 
     String text() {
-        return (String) requireNonNull(value());
+        return requireNonNull(optionalText());
+    }
+
+    /** The next value if it is text. Any other is left to be read. */
+    @Nullable
+    String optionalText() {
+        return takes(Tag.TEXT) ? string() : null;
     }
 
     long number() {
@@ -65,11 +78,11 @@ final class Reply {
     }
 
     boolean flag() {
-        return Boolean.TRUE.equals(value());
+        return int8() == Tag.TRUE;
     }
 
     byte[] body() {
-        return (byte[]) requireNonNull(value());
+        return int8() == Tag.BODY_APART ? requireNonNull(bodyApart) : byteArray();
     }
 
     Received fields() {
@@ -78,53 +91,70 @@ final class Reply {
 
     @Nullable
     Object value() {
-        return switch ((char) bytes.get()) {
+        return switch ((char) int8()) {
             case Tag.NULL -> null;
             case Tag.FALSE -> false;
             case Tag.TRUE -> true;
-            case Tag.INT -> bytes.getLong();
-            case Tag.FLOAT -> bytes.getDouble();
+            case Tag.INT -> int64();
+            case Tag.FLOAT -> Double.longBitsToDouble(int64());
             case Tag.TEXT -> string();
             case Tag.LIST -> list();
             case Tag.MAP -> map();
             case Tag.BIG_INT -> new BigInteger(string());
             case Tag.DECIMAL -> decimal(string());
-            case Tag.INSTANT -> instant(dateTime(), bytes.getInt());
+            case Tag.INSTANT -> instant(dateTime(), int32());
             case Tag.DATE -> dateTime().toLocalDate();
             case Tag.TIME -> dateTime().toLocalTime();
             case Tag.DATE_TIME -> dateTime();
-            case Tag.UUID -> new UUID(bytes.getLong(), bytes.getLong());
+            case Tag.UUID -> new UUID(int64(), int64());
             case Tag.BYTES -> byteArray();
             default ->
                 throw new InternalException("the native library is not this jar's own", Outcome.UNKNOWN, null, null);
         };
     }
 
+    /** Steps over the next tag if it is this one. */
+    private boolean takes(char tag) {
+        boolean matches = bytes[position] == tag;
+        position += matches ? 1 : 0;
+        return matches;
+    }
+
+    private byte int8() {
+        return bytes[position++];
+    }
+
+    private short int16() {
+        return (short) ((int8() & 0xff) | (int8() << 8));
+    }
+
+    private int int32() {
+        return (int16() & 0xffff) | (int16() << 16);
+    }
+
+    private long int64() {
+        return (int32() & 0xffff_ffffL) | ((long) int32() << 32);
+    }
+
     /** Steps over a run of bytes whose length comes first, and returns where it starts. */
     private int skipRun() {
-        int length = bytes.getInt();
-        int start = bytes.position();
-        bytes.position(start + length);
-        return start;
+        int length = int32();
+        position += length;
+        return position - length;
     }
 
     private String string() {
         int start = skipRun();
-        return new String(array(), start, bytes.position() - start, UTF_8);
+        return new String(bytes, start, position - start, UTF_8);
     }
 
     private byte[] byteArray() {
         int start = skipRun();
-        return Arrays.copyOfRange(array(), start, bytes.position());
-    }
-
-    @SuppressWarnings("ByteBufferBackingArray") // The constructor wrapped all of it.
-    private byte[] array() {
-        return bytes.array();
+        return Arrays.copyOfRange(bytes, start, position);
     }
 
     private List<@Nullable Object> list() {
-        int count = bytes.getInt();
+        int count = int32();
         List<@Nullable Object> list = new ArrayList<>(count);
         for (int i = 0; i < count; i++) {
             list.add(value());
@@ -133,7 +163,7 @@ final class Reply {
     }
 
     private Map<String, @Nullable Object> map() {
-        int count = bytes.getInt();
+        int count = int32();
         Map<String, @Nullable Object> map = new LinkedHashMap<>(count + count / 3 + 1);
         for (int i = 0; i < count; i++) {
             map.put(string(), value());
@@ -143,7 +173,7 @@ final class Reply {
 
     private LocalDateTime dateTime() {
         return LocalDateTime.of(
-                bytes.getShort(), bytes.get(), bytes.get(), bytes.get(), bytes.get(), bytes.get(), bytes.getInt());
+                int16(), int8(), int8(), int8(), int8(), int8(), int32());
     }
 
     /** Python allows offsets of up to 24 hours, and Java of up to 18. */
@@ -164,8 +194,8 @@ final class Reply {
     /** The replies in what {@link Native#poll} returned: each follows its token and its length. */
     static void forEachIn(byte[] batch, BiConsumer<Long, Reply> action) {
         Reply all = new Reply(batch, 0);
-        while (all.bytes.hasRemaining()) {
-            action.accept(all.bytes.getLong(), new Reply(batch, all.skipRun()));
+        while (all.position < batch.length) {
+            action.accept(all.int64(), new Reply(batch, all.skipRun()));
         }
     }
 }

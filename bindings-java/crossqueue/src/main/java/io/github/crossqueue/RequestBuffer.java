@@ -49,12 +49,20 @@ final class RequestBuffer implements AutoCloseable {
     }
 
     /** Makes the native call. */
-    byte[] submit(Native.Operation operation, long handle, long token) {
+    Reply submit(Native.Operation operation, long handle, long token) {
         if (spill != 0) {
             spillAll();
             number(Tag.SPILLED, spill);
         }
-        return Native.allocated(operation.call(handle, token, units, length));
+        byte[] returned = Native.allocated(operation.call(handle, token, units, length));
+        if (units[0] != Tag.BODY_APART) {
+            return new Reply(returned, 0);
+        }
+        byte[] rest = new byte[units[1]];
+        for (int i = 0; i < rest.length; i++) {
+            rest[i] = (byte) units[2 + i];
+        }
+        return new Reply(rest, returned);
     }
 
     void clear() {

@@ -26,6 +26,7 @@ final class Tag {
     static final char TOO_LARGE = 21;
     static final char ERROR = 22;
     static final char SPILLED = 23;
+    static final char BODY_APART = 24;
 
     private Tag() {}
 }

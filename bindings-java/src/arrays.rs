@@ -1,0 +1,50 @@
+//! Copies to and from Java's arrays.
+//!
+//! These go to JNI's function table directly. The `jni` crate asks for a pending exception around each call, which more
+//! than doubles its cost, and none of these can raise one but the allocation, which says so itself.
+
+use std::ptr;
+
+use jni::EnvUnowned;
+use jni::objects::JCharArray;
+use jni::sys::{JNIEnv, JNINativeInterface__1_1, jbyteArray, jsize};
+
+/// The JVM, for as long as one native call lasts.
+pub struct Jvm<'call>(pub EnvUnowned<'call>);
+
+impl<'call> Jvm<'call> {
+    fn functions(&self) -> (*mut JNIEnv, &JNINativeInterface__1_1) {
+        let env = self.0.as_raw();
+        // SAFETY: the JVM gave this call the pointer, and every version of its table starts with these functions.
+        (env, unsafe { &(**env).v1_1 })
+    }
+
+    /// Fills `units` from the start of `array`, which Java made long enough.
+    pub fn read(&self, array: &JCharArray<'call>, units: &mut [u16]) {
+        let (env, functions) = self.functions();
+        // SAFETY: the JVM checks the array's bounds, and writes no more than `units` holds.
+        unsafe { (functions.GetCharArrayRegion)(env, array.as_raw(), 0, length(units), units.as_mut_ptr()) }
+    }
+
+    /// Overwrites the start of `array`, which Java made long enough.
+    pub fn write(&self, array: &JCharArray<'call>, units: &[u16]) {
+        let (env, functions) = self.functions();
+        // SAFETY: the JVM checks the array's bounds, and reads no more than `units` holds.
+        unsafe { (functions.SetCharArrayRegion)(env, array.as_raw(), 0, length(units), units.as_ptr()) }
+    }
+
+    /// A new array that holds `bytes`. If the heap has no room, Java throws as soon as the call returns.
+    pub fn byte_array(&self, bytes: &[u8]) -> Option<jbyteArray> {
+        let (env, functions) = self.functions();
+        // SAFETY: the array is used only if it was made, and is as long as `bytes`.
+        unsafe {
+            let array = ptr::NonNull::new((functions.NewByteArray)(env, length(bytes)))?.as_ptr();
+            (functions.SetByteArrayRegion)(env, array, 0, length(bytes), bytes.as_ptr().cast());
+            Some(array)
+        }
+    }
+}
+
+pub fn length<T>(items: &[T]) -> jsize {
+    items.len().try_into().expect("a Java array holds under 2 GiB")
+}

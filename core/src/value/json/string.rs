@@ -1,0 +1,56 @@
+//! Writes UTF-8 as a JSON string.
+
+use super::{BLOCK, short, specials};
+
+/// Appends `text` as a JSON string. Text outside ASCII stays UTF-8.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn write_string(text: &str, out: &mut Vec<u8>) {
+    if !short::write(text.as_bytes(), out) {
+        write_any(text.as_bytes(), out);
+    }
+}
+
+/// Copies a whole block at a time, and takes back what comes after a byte that needs an escape.
+#[inline(never)]
+fn write_any(text: &[u8], out: &mut Vec<u8>) {
+    out.reserve(text.len() + 2 * BLOCK);
+    out.push(b'"');
+    let rest = write_blocks(text, out);
+    let mut padded = [b' '; 2 * BLOCK];
+    padded[..rest.len()].copy_from_slice(rest);
+    let padding_written = BLOCK - write_blocks(&padded[..rest.len() + BLOCK], out).len();
+    out.truncate(out.len() - padding_written);
+    out.push(b'"');
+}
+
+/// Gives what is left, which is less than a block.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn write_blocks<'t>(mut text: &'t [u8], out: &mut Vec<u8>) -> &'t [u8] {
+    while let Some((block, after)) = text.split_first_chunk::<BLOCK>() {
+        let (start, hits) = (out.len(), specials(*block));
+        out.extend_from_slice(block);
+        if hits == 0 {
+            text = after;
+            continue;
+        }
+        let plain = hits.trailing_zeros() as usize;
+        out.truncate(start + plain);
+        escape(block[plain], out);
+        text = &text[plain + 1..];
+    }
+    text
+}
+
+/// The control characters that have an escape of one letter in what we write.
+pub(super) const SHORT_ESCAPES: [(u8, u8); 3] = [(b'\n', b'n'), (b'\r', b'r'), (b'\t', b't')];
+
+#[inline]
+fn escape(byte: u8, out: &mut Vec<u8>) {
+    match SHORT_ESCAPES.iter().find(|(control, _)| *control == byte).map_or(byte, |(_, letter)| *letter) {
+        control @ ..0x20 => {
+            let low = b"0123456789abcdef"[usize::from(control & 15)];
+            out.extend_from_slice(&[b'\\', b'u', b'0', b'0', b'0' + (control >> 4), low]);
+        }
+        letter => out.extend_from_slice(&[b'\\', letter]),
+    }
+}
