@@ -23,6 +23,10 @@ use jni::EnvUnowned;
 use jni::objects::{JCharArray, JClass};
 use jni::sys::{jbyteArray, jint, jlong};
 
+/// A message is made on one thread and freed on another, which glibc's allocator is slow at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 macro_rules! operations {
     ($($method:literal => $operation:path,)*) => {$(
         const _: () = {

@@ -81,7 +81,8 @@ impl Reply {
     }
 
     pub fn text(&mut self, text: &str) -> Result<()> {
-        self.scalar(Scalar::Text(text))
+        self.run(tag::TEXT, text.as_bytes());
+        Ok(())
     }
 
     pub fn int(&mut self, int: i64) -> Result<()> {
@@ -125,11 +126,13 @@ impl Reply {
         Ok(())
     }
 
+    #[inline]
     fn tagged(&mut self, tag: u8, bytes: &[u8]) {
         self.bytes.push(tag);
         self.bytes.extend_from_slice(bytes);
     }
 
+    #[inline]
     fn run(&mut self, tag: u8, bytes: &[u8]) {
         self.tagged(tag, &length(bytes.len()));
         self.bytes.extend_from_slice(bytes);
@@ -155,7 +158,7 @@ impl Sink for Reply {
             Scalar::Bool(flag) => self.bytes.push(if flag { tag::TRUE } else { tag::FALSE }),
             Scalar::Int(int) => self.tagged(tag::INT, &int.to_le_bytes()),
             Scalar::Float(float) => self.tagged(tag::FLOAT, &float.to_le_bytes()),
-            Scalar::Text(text) => self.run(tag::TEXT, text.as_bytes()),
+            Scalar::Text(text) => return Self::text(self, text),
             Scalar::BigInt(digits) => self.run(tag::BIG_INT, digits.as_bytes()),
             Scalar::Decimal(text) => self.run(tag::DECIMAL, text.as_bytes()),
             Scalar::Bytes(bytes) => self.run(tag::BYTES, bytes),

@@ -165,7 +165,12 @@ impl<'a> Properties<'a> {
 
     /// The properties that are set, in wire order.
     pub fn iter(&self) -> impl Iterator<Item = Property> {
-        PLACES.iter().flatten().map(|(property, _)| *property).filter(|property| self.has(*property))
+        let mut places = self.0.iter().rev().fold(0u16, |later, field| later << 1 | u16::from(field.is_some()));
+        std::iter::from_fn(move || {
+            let (property, _) = (*PLACES.get(places.trailing_zeros() as usize)?)?;
+            places &= places - 1;
+            Some(property)
+        })
     }
 
     /// The properties that are set, as a map. The timestamp is an instant, and text that is not UTF-8 is bytes.

@@ -45,7 +45,7 @@ impl Writer {
         self.out
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn field(&mut self, tag: u8, payload: &[u8]) -> Result<()> {
         if self.out.len() + payload.len() > FRAME_PAYLOAD_BYTES {
             return Err(too_large());
@@ -93,7 +93,7 @@ impl Sink for Writer {
             Scalar::BigInt(_) => Err(Error::input("an AMQP integer holds 64 bits; send it as text")),
             Scalar::Float(float) if float.is_finite() => self.field(b'd', &float.to_be_bytes()),
             Scalar::Float(_) => Err(Error::input("RabbitMQ cannot read NaN or infinity in a header; send it as text")),
-            Scalar::Text(text) => self.field(b'S', text.as_bytes()),
+            Scalar::Text(text) => self.text(text),
             Scalar::Bytes(bytes) => self.field(b'x', bytes),
             Scalar::Decimal(text) => self.decimal(&text),
             Scalar::Instant(instant) => match u64::try_from(instant.unix_seconds()) {
@@ -102,6 +102,11 @@ impl Sink for Writer {
             },
             other => self.field(b'S', other.as_text()?.unwrap_or_default().as_bytes()),
         }
+    }
+
+    #[inline]
+    fn text(&mut self, text: &str) -> Result<()> {
+        self.field(b'S', text.as_bytes())
     }
 
     fn begin_list(&mut self, _len: usize) -> Result<()> {

@@ -74,6 +74,12 @@ pub trait Sink {
     /// Ends the innermost map, which had `len` entries.
     fn end_map(&mut self, len: usize) -> Result<()>;
 
+    /// As [`Self::scalar`], for text. A sink that is made for speed takes it here, where it stays in registers.
+    #[inline]
+    fn text(&mut self, text: &str) -> Result<()> {
+        self.scalar(Scalar::Text(text))
+    }
+
     /// A shortcut for UTF-16 text that the sink can check and take in one pass. If it returns false, the text is
     /// converted and comes to [`Self::scalar`].
     fn quick_text(&mut self, _units: &[u16]) -> bool {
@@ -141,11 +147,11 @@ impl<K: Sink> Walk<'_, K> {
             View::Scalar(Scalar::Bool(flag)) => self.sink.scalar(Scalar::Bool(flag)),
             View::Scalar(Scalar::Int(int)) => self.sink.scalar(Scalar::Int(int)),
             View::Scalar(Scalar::Float(float)) => self.sink.scalar(Scalar::Float(float)),
-            View::Scalar(Scalar::Text(text)) => self.sink.scalar(Scalar::Text(text)),
+            View::Scalar(Scalar::Text(text)) => self.sink.text(text),
             View::Scalar(scalar) => self.typed(scalar),
             View::Utf16(units) if self.sink.quick_text(units) => Ok(()),
-            View::Utf8(bytes) => self.sink.scalar(Scalar::Text(utf8(bytes)?)),
-            View::Utf16(units) => self.sink.scalar(Scalar::Text(self.scratch.utf16(units)?)),
+            View::Utf8(bytes) => self.sink.text(utf8(bytes)?),
+            View::Utf16(units) => self.sink.text(self.scratch.utf16(units)?),
             _ if depth_left == 0 => Err(Limits::too_deep()),
             View::List(items) => self.list(items, depth_left - 1),
             View::Map(entries) => self.map(source, entries, depth_left - 1),

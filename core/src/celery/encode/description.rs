@@ -108,8 +108,12 @@ impl Encoding<'_> {
             }
             _ => return Err(scope.locate(not_one_kind())),
         };
-        flow.link(self.links("link", link, scope)?);
-        flow.link_error(&self.links("linkError", link_error, scope)?);
+        if let Some(list) = link {
+            flow.link(self.links("link", list, scope)?);
+        }
+        if let Some(list) = link_error {
+            flow.link_error(&self.links("linkError", list, scope)?);
+        }
         Ok((flow, shape))
     }
 
@@ -180,8 +184,7 @@ impl Encoding<'_> {
         Ok((flow, Shape::Chain([header, body].into())))
     }
 
-    fn links<'a, S: Source<'a>>(&mut self, key: &str, list: Option<S>, scope: &Scope<'_>) -> Result<Vec<Json>> {
-        let Some(list) = list else { return Ok(Vec::new()) };
+    fn links<'a, S: Source<'a>>(&mut self, key: &str, list: S, scope: &Scope<'_>) -> Result<Vec<Json>> {
         let signature = |(link, scope): (S, Scope<'_>)| {
             let (flow, _) = self.work(&link, &Scope { in_link: true, ..scope })?;
             self.flow_signature(&if key == "linkError" { flow.into_error_link() } else { flow })

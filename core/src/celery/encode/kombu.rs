@@ -1,6 +1,5 @@
 //! kombu's envelope, which stands in for AMQP on Redis and Service Bus.
 
-use super::signature::write_entry;
 use crate::message::{Properties, Property};
 use crate::value::json::{Dialect, Writer};
 use crate::value::{Limits, Scalar, Sink, base64};
@@ -30,20 +29,22 @@ pub(in crate::celery) fn envelope(
     out.literal(r#""properties":"#);
     out.begin_map(0)?;
     for property in properties.iter().filter(|p| !matches!(p, Property::ContentType | Property::ContentEncoding)) {
-        let number = properties.number(property).map(|number| Scalar::Int(number as i64));
-        let value = number.or_else(|| properties.text(property).map(Scalar::Text));
         let not_text = || Error::input("must be text on this broker").within(property.name()).within("properties");
-        write_entry(&mut out, property.name(), value.ok_or_else(not_text)?)?;
+        out.key(property.name())?;
+        match properties.number(property) {
+            Some(number) => out.scalar(Scalar::Int(number as i64))?,
+            None => out.text(properties.text(property).ok_or_else(not_text)?)?,
+        }
     }
     out.literal(r#""delivery_info":"#);
     out.begin_map(2)?;
     out.literal(r#""exchange":"#);
-    out.scalar(Scalar::Text(exchange))?;
+    out.text(exchange)?;
     out.literal(r#""routing_key":"#);
-    out.scalar(Scalar::Text(routing_key))?;
+    out.text(routing_key)?;
     out.end_map(2)?;
     out.literal(r#""body_encoding":"base64","delivery_tag":"#);
-    out.scalar(Scalar::Text(delivery_tag))?;
+    out.text(delivery_tag)?;
     out.end_map(0)?;
     out.end_map(5)?;
     Ok(out.finish())

@@ -174,7 +174,10 @@ impl Encoding<'_> {
     fn start<'a, S: Source<'a>>(&mut self, flow: Flow<S>, input: Option<&Json>) -> Result<()> {
         let mut stages = flow.into_stages();
         let Some(first) = stages.next() else { return Ok(()) };
-        let rest = stages.rev().map(|stage| self.stage_signature(&stage)).collect::<Result<Vec<_>>>()?;
+        let mut rest = Vec::with_capacity(stages.len());
+        for stage in stages.rev() {
+            rest.push(self.stage_signature(&stage)?);
+        }
         match first {
             Stage::Task(task) => self.send(Task { input: input.cloned(), chain: rest, ..task }),
             Stage::Group { id, members, .. } => self.start_members(members, id, None, input),

@@ -72,7 +72,7 @@ impl Encoding<'_> {
         let (options, membership) = (&task.options, task.membership.as_ref());
         let iso = |instant: Option<Instant>| instant.map(|instant| instant.to_string());
         out.begin_map(0)?;
-        write_entry(out, "lang", Scalar::Text("py"))?;
+        write_text(out, "lang", Some("py"))?;
         write_text(out, "task", Some(&task.name))?;
         write_text(out, "id", Some(&content.id))?;
         write_text(out, "root_id", options.root_id.as_deref().or(Some(&content.id)))?;
@@ -85,7 +85,8 @@ impl Encoding<'_> {
         write_text(out, "kwargsrepr", Some(&content.kwargs_shown))?;
         write_text(out, "origin", Some(&self.encoder.origin(self.context.process_id())))?;
         write_text(out, "compression", options.compression.map(|_| ZLIB))?;
-        write_entry(out, "retries", Scalar::Int(options.retries_so_far.into()))?;
+        out.key("retries")?;
+        out.scalar(Scalar::Int(options.retries_so_far.into()))?;
         membership.map_or(Ok(()), |member| write_entry(out, "group_index", Scalar::Int(member.index)))?;
         options.ignore_result.map_or(Ok(()), |ignore| write_entry(out, "ignore_result", Scalar::Bool(ignore)))?;
         if options.time_limit.is_some() || options.soft_time_limit.is_some() {
@@ -104,7 +105,8 @@ impl Encoding<'_> {
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn write_text(out: &mut impl Sink, key: &str, text: Option<&str>) -> Result<()> {
     let Some(text) = text else { return Ok(()) };
-    write_entry(out, key, Scalar::Text(text))
+    out.key(key)?;
+    out.text(text)
 }
 
 fn write_embed<S>(out: &mut Writer, task: &Task<S>) -> Result<()> {

@@ -14,7 +14,6 @@ pub(super) fn write_list(out: &mut Writer, signatures: &[Json]) -> Result<()> {
     out.end_list()
 }
 
-#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn write_entry(out: &mut impl Sink, key: &str, value: Scalar<'_>) -> Result<()> {
     out.key(key)?;
     out.scalar(value)

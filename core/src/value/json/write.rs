@@ -161,11 +161,19 @@ impl Sink for Writer {
             }
             Scalar::Int(int) => digits::integer(int, &mut self.out),
             Scalar::Float(float) => self.float(float)?,
-            Scalar::Text(text) if text.len() > self.max_bytes => return Err(Limits::too_large(self.max_bytes)),
             Scalar::Bytes(bytes) if bytes.len() > self.max_bytes => return Err(Limits::too_large(self.max_bytes)),
-            Scalar::Text(text) => write_string(text, &mut self.out),
+            Scalar::Text(text) => return self.text(text),
             typed => self.typed(&typed)?,
         }
+        self.end_value()
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn text(&mut self, text: &str) -> Result<()> {
+        if text.len() > self.max_bytes {
+            return Err(Limits::too_large(self.max_bytes));
+        }
+        write_string(text, &mut self.out);
         self.end_value()
     }
 
