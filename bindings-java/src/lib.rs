@@ -3,6 +3,7 @@
 //! Each takes one flat request and returns one flat reply. Nothing here calls into Java or attaches a thread: an
 //! operation that waits leaves its result for one of Java's own threads to fetch.
 
+mod allocator;
 mod arrays;
 mod call;
 mod celery;
@@ -22,10 +23,6 @@ use std::time::Duration;
 use jni::EnvUnowned;
 use jni::objects::{JCharArray, JClass};
 use jni::sys::{jbyteArray, jint, jlong};
-
-/// A message is made on one thread and freed on another, which glibc's allocator is slow at.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 macro_rules! operations {
     ($($method:literal => $operation:path,)*) => {$(

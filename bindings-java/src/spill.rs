@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use crossqueue::Result;
 use crossqueue::client::runtime::lock;
+use crossqueue::{Error, Result};
 
 use crate::handles;
 
@@ -15,6 +15,8 @@ pub fn write(id: i64, position: usize, units: &[u16]) -> Result<i64> {
     let spill = handles::get::<Spill>(id)?;
     let mut spill = lock(&spill);
     if position == spill.len() {
+        let no_memory = |_| Error::input("there is no memory for a value this large; send a reference to the data");
+        spill.try_reserve_exact(units.len()).map_err(no_memory)?;
         spill.extend_from_slice(units);
     } else {
         spill[position..][..units.len()].copy_from_slice(units);

@@ -229,3 +229,29 @@ impl Backoff {
         at
     }
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::io::IoSlice;
+
+    use super::*;
+
+    /// TLS writes in pieces, as this does. A blocked signal stays pending, where it can be seen.
+    #[tokio::test]
+    async fn a_write_to_a_closed_socket_raises_no_signal() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let mut stream = WithoutSigpipe(TcpStream::connect(listener.local_addr().unwrap()).await.unwrap());
+        drop(listener.accept());
+        // SAFETY: a zeroed set is valid, and each pointer is to a live local.
+        let is_pending = unsafe {
+            let mut signals = std::mem::zeroed();
+            libc::sigaddset(&mut signals, libc::SIGPIPE);
+            libc::pthread_sigmask(libc::SIG_BLOCK, &signals, std::ptr::null_mut());
+            let pieces = [IoSlice::new(b"a"), IoSlice::new(b"b")];
+            while !stream.write_vectored(&pieces).await.is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {}
+            libc::sigpending(&mut signals);
+            libc::sigismember(&signals, libc::SIGPIPE) == 1
+        };
+        assert!(!is_pending);
+    }
+}

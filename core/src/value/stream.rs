@@ -258,16 +258,21 @@ impl Scratch {
             return &mut self.small;
         }
         if self.large.len() < len {
-            self.large = vec![0; len.next_power_of_two()];
+            self.large = vec![0; len.max(self.large.len() * 2)];
         }
         &mut self.large
     }
 
     #[inline(never)]
     fn utf16(&mut self, units: &[u16]) -> Result<&str> {
-        let room = self.room(units.len() * 3);
+        const WORTH_MEASURING: usize = 1 << 18;
+        let most_bytes = |unit: &u16| if *unit < 0x80 { 1 } else { 3 };
+        let most = if units.len() < WORTH_MEASURING { units.len() * 3 } else { units.iter().map(most_bytes).sum() };
+        let room = self.room(most);
         let ascii = narrow_ascii(units, room);
-        let len = ascii + encoding_rs::mem::convert_utf16_to_utf8(&units[ascii..], &mut room[ascii..]);
+        let (read, written) = encoding_rs::mem::convert_utf16_to_utf8_partial(&units[ascii..], &mut room[ascii..]);
+        assert_eq!(ascii + read, units.len(), "room was made for all of it");
+        let len = ascii + written;
         // Only ASCII keeps its length, and ASCII has no surrogates.
         if len != units.len() && has_lone_surrogate(units) {
             return Err(Error::input("the text has half of a surrogate pair; it may have been cut inside an emoji"));

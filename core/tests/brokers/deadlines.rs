@@ -71,3 +71,17 @@ fn laravels_pop_waits_for_a_slow_broker() {
         assert!(matches!(popped.wait().unwrap(), Pulled::Job(_)));
     });
 }
+
+#[test]
+fn a_count_that_waits_behind_a_slow_one_keeps_its_own_deadline() {
+    const TIMEOUT: Duration = Duration::from_secs(3);
+    on_each_broker(|_, queue, proxy| {
+        let consumer = consumer(&proxy.url, queue, &format!(r#"{ON_DEMAND}, "timeout": {}"#, TIMEOUT.as_secs()));
+        assert_eq!(depth(&consumer).ready, 0);
+        proxy.hold_answers();
+        let start = Instant::now();
+        let counts = [(); 3].map(|()| Pending::of(|done| consumer.depth(done)));
+        let [first, ..] = counts.map(Pending::wait);
+        assert!(first.is_err() && start.elapsed() < TIMEOUT * 3 / 2);
+    });
+}

@@ -16,3 +16,4 @@ mod routing;
 mod sending;
 #[path = "../support/mod.rs"]
 mod support;
+mod turns;

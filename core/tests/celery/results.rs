@@ -82,6 +82,16 @@ fn a_result_in_another_database_of_the_same_server_is_not_ours() {
 }
 
 #[test]
+fn a_second_wait_for_the_next_state_keeps_its_own_deadline() {
+    let client = Site::new("5.7", "redis").client("{}");
+    let updates = client.0.watch(&unique_name()).unwrap();
+    let endless = updates.next(None, Completion::ignored());
+    let second = finish(|done| updates.next(Duration::from_millis(100), done));
+    assert_eq!(second.err().map(|error| error.kind()), Some(ErrorKind::Timeout));
+    endless.cancel();
+}
+
+#[test]
 fn a_wait_that_could_never_end_fails_at_once() {
     let site = Site::new("5.7", "rabbitmq4");
     let task = r#"{"task": "tasks.echo", "args": [1]}"#;

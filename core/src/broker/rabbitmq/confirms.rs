@@ -138,6 +138,8 @@ fn survives_in(sent: &Message, returned: &Message) -> bool {
 /// What the channel is known to survive.
 #[derive(Default)]
 struct Proven {
+    /// Apart from the others, since it is the usual one, and `memcmp` is slow on an empty string.
+    default_exchange: bool,
     exchanges: HashSet<String>,
     users: HashSet<Vec<u8>>,
     largest_body: usize,
@@ -148,13 +150,14 @@ impl Proven {
         /// No broker's limit is lower than this.
         const SURELY_SMALL: usize = 4096;
         message.body().len() <= self.largest_body.max(SURELY_SMALL)
-            && self.exchanges.contains(exchange)
+            && if exchange.is_empty() { self.default_exchange } else { self.exchanges.contains(exchange) }
             && !may_have_bcc(message)
             && user_of(message).is_none_or(|user| self.users.contains(&user))
     }
 
     fn add(&mut self, Publish { exchange, message, .. }: &Publish) {
         self.largest_body = self.largest_body.max(message.body().len());
+        self.default_exchange |= exchange.is_empty();
         self.exchanges.insert(exchange.clone());
         self.users.extend(user_of(message));
     }

@@ -90,7 +90,9 @@ impl Session<'_, '_> {
                 return Ok(());
             }
             let polls = !self.is_subscribed && !self.consumer.desk.waiters.is_empty();
-            let alarm = self.call.as_ref().map(|(deadline, _)| *deadline).or(polls.then_some(self.next_poll));
+            let queued = self.consumer.errands.front().map(|(deadline, _)| *deadline);
+            let answer_by = self.call.as_ref().map(|(own, _)| queued.map_or(*own, |queued| queued.min(*own)));
+            let alarm = answer_by.or(polls.then_some(self.next_poll));
             let has_leftovers = !self.is_subscribed && !self.consumer.desk.stock.is_empty();
             tokio::select! {
                 biased;
@@ -135,11 +137,12 @@ impl Session<'_, '_> {
             return;
         }
         let wants_messages = !self.is_subscribed && !desk.waiters.is_empty();
-        if let Some((_, errand)) = self.consumer.errands.pop_front() {
+        if let Some((deadline, errand)) = self.consumer.errands.pop_front() {
             let purge =
                 || AMQPClass::Queue(queue::AMQPMethod::Purge(queue::Purge { queue: queue.into(), nowait: false }));
             let method = if matches!(errand, Errand::Purge(_)) { purge() } else { count(queue) };
-            self.ask(Call::Errand(errand), method);
+            self.connection.write(MAIN, method);
+            self.call = Some((deadline, Call::Errand(errand)));
         } else if wants_messages && desk.prefetch > 0 {
             self.is_subscribed = true;
             self.connection.basic(basic::AMQPMethod::Qos(basic::Qos { prefetch_count: desk.prefetch, global: false }));

@@ -190,8 +190,17 @@ impl<'e> Encoding<'e> {
     }
 }
 
+/// A list under one of these keys stops every worker, or spoils a result.
+fn is_celerys_own_key(queue: &str) -> bool {
+    matches!(queue, "unacked" | "unacked_index" | "unacked_mutex")
+        || ["_kombu.binding.", "celery-task-meta-", "celery-taskset-meta-"].iter().any(|it| queue.starts_with(it))
+}
+
 fn check_has_queue(options: &TaskOptions) -> Result<()> {
     match options.queue {
+        Some(_) if is_celerys_own_key(options.queue()) => {
+            Err(Error::input("on Redis this name is a key of Celery's own; rename the queue").within("queue"))
+        }
         Some(_) => Ok(()),
         None => Err(Error::input("only RabbitMQ routes through exchanges; name the queue too").within("exchange")),
     }

@@ -28,10 +28,12 @@ impl Watch {
 }
 
 /// The states of one task, as they come. Dropping it stops the listening.
-pub struct Updates(Arc<Mutex<Following>>);
+pub struct Updates {
+    id: Arc<str>,
+    following: Arc<Mutex<Following>>,
+}
 
 struct Following {
-    id: Arc<str>,
     listener: Listener,
     last: Option<TaskState>,
 }
@@ -50,23 +52,34 @@ impl Patience {
 
     /// The next report on any of the listener's tasks.
     async fn next(&self, listener: &Listener, has_read_all: bool, id: &str) -> Result<(Arc<str>, TaskState)> {
-        let allowed = self.timeout.map(|timeout| if has_read_all { timeout } else { timeout.max(ANSWER_TIME) });
-        let deadline = allowed.and_then(|allowed| self.start.checked_add(allowed));
         let why = tokio::select! {
             biased;
             (id, state) = listener.mailbox.take() => {
                 return state.map(|state| (id.clone(), state)).map_err(|error| error.with_id(&*id));
             }
-            () = self.watch.0.notified() => "the wait was abandoned".into(),
-            () = async { sleep_until(deadline.unwrap_or(self.start)).await }, if deadline.is_some() => {
-                match listener.trouble() {
-                    Some(trouble) => format!("the backend cannot be reached: {trouble}"),
-                    None => "it may be queued or running, or the workers may use another result backend".into(),
-                }
+            abandoned = self.runs_out(has_read_all) => match listener.trouble() {
+                _ if abandoned => "the wait was abandoned".into(),
+                Some(trouble) => format!("the backend cannot be reached: {trouble}"),
+                None => "it may be queued or running, or the workers may use another result backend".into(),
             }
         };
+        Err(self.failure(id, &why))
+    }
+
+    /// Ends when the time is up, or with true when the wait is cancelled.
+    async fn runs_out(&self, has_read_all: bool) -> bool {
+        let allowed = self.timeout.map(|timeout| if has_read_all { timeout } else { timeout.max(ANSWER_TIME) });
+        let deadline = allowed.and_then(|allowed| self.start.checked_add(allowed));
+        tokio::select! {
+            biased;
+            () = self.watch.0.notified() => true,
+            Some(()) = async { sleep_until(deadline?).await; Some(()) } => false,
+        }
+    }
+
+    fn failure(&self, id: &str, why: &str) -> Error {
         let seconds = self.timeout.unwrap_or_default().min(self.start.elapsed()).as_secs_f64();
-        Err(Error::new(ErrorKind::Timeout, format!("no result for {id} after {seconds:.1} s; {why}")).with_id(id))
+        Error::new(ErrorKind::Timeout, format!("no result for {id} after {seconds:.1} s; {why}")).with_id(id)
     }
 }
 
@@ -99,7 +112,7 @@ impl Celery {
     pub fn watch(&self, task_id: &str) -> Result<Updates> {
         let id: Arc<str> = task_id.into();
         let listener = self.results()?.listen(std::slice::from_ref(&id))?;
-        Ok(Updates(Arc::new(Mutex::new(Following { id, listener, last: None }))))
+        Ok(Updates { id, following: Arc::new(Mutex::new(Following { listener, last: None })) })
     }
 
     /// A task's present state, without waiting for it to change.
@@ -159,15 +172,19 @@ impl Celery {
 impl Updates {
     /// Waits for the next state other than `PENDING`. After a final one, it gives that again.
     pub fn next(&self, timeout: impl Into<Option<Duration>>, done: Completion<TaskState>) -> Watch {
-        let (patience, following) = (Patience::new(timeout.into()), self.0.clone());
+        let (patience, id, following) = (Patience::new(timeout.into()), self.id.clone(), self.following.clone());
         let watch = patience.watch.clone();
         runtime::complete(done, async move {
-            let Following { id, listener, last } = &mut *following.lock().await;
+            let Following { listener, last } = &mut *tokio::select! {
+                biased;
+                following = following.lock() => following,
+                _ = patience.runs_out(true) => return Err(patience.failure(&id, "an earlier call waits for the next state")),
+            };
             if let Some(last) = last.as_ref().filter(|last| last.is_ready()) {
                 return Ok(last.clone());
             }
             loop {
-                let (_, state) = patience.next(listener, last.is_some(), id).await?;
+                let (_, state) = patience.next(listener, last.is_some(), &id).await?;
                 let is_news = last.replace(state.clone()).is_none_or(|before| !before.is_same(&state));
                 if is_news && !state.is_same(&TaskState::PENDING) {
                     return Ok(state);
