@@ -41,7 +41,8 @@ final class Pending {
 
     /** Spares a quick operation the way through the poller. */
     private void awaitBriefly() {
-        Reply waited = new Reply(Native.allocated(Native.awaitBriefly(0, BLOCKING, NO_REQUEST, NO_REQUEST.length)), 0).checked();
+        Reply waited = new Reply(Native.allocated(Native.awaitBriefly(0, BLOCKING, NO_REQUEST, NO_REQUEST.length)), 0)
+                .checked();
         if (waited.flag()) {
             Completions.ensurePolling();
         }

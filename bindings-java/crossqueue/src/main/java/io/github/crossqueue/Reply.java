@@ -172,8 +172,7 @@ final class Reply {
     }
 
     private LocalDateTime dateTime() {
-        return LocalDateTime.of(
-                int16(), int8(), int8(), int8(), int8(), int8(), int32());
+        return LocalDateTime.of(int16(), int8(), int8(), int8(), int8(), int8(), int32());
     }
 
     /** Python allows offsets of up to 24 hours, and Java of up to 18. */

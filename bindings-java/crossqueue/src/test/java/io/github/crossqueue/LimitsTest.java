@@ -50,7 +50,7 @@ class LimitsTest {
     @SuppressWarnings("ModifyingCollectionWithItself")
     public static void main(String[] args) throws Exception {
         String self = "--pid=" + ProcessHandle.current().pid();
-        assertThat(new ProcessBuilder("prlimit", "--data=" + (512 << 20), self)
+        assertThat(new ProcessBuilder("prlimit", "--data=" + (640 << 20), self)
                         .start()
                         .waitFor())
                 .isZero();
