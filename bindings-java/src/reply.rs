@@ -101,7 +101,7 @@ impl Reply {
     /// A plan must end the reply to a call that is over when it returns.
     pub fn plan(&mut self, plan: Plan) -> Result<()> {
         /// From here on, copying a body twice more costs more than another call into the JVM.
-        const LARGE_BODY: usize = 2048;
+        const LARGE_BODY: usize = 512;
         /// What fits the smallest `RequestBuffer`.
         const LONGEST_REST: usize = 2000;
         self.text(&plan.id)?;

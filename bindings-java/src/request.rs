@@ -81,13 +81,8 @@ impl<'a> Node<'a> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn key(self) -> Key<'a> {
-        if self.tag == tag::TEXT { Key::Utf16(self.units) } else { self.other_key() }
-    }
-
-    #[inline(never)]
-    fn other_key(self) -> Key<'a> {
         match self.tag {
-            tag::BIG_INT => Key::Utf16(self.units),
+            tag::TEXT | tag::BIG_INT => Key::Utf16(self.units),
             tag::INT => Key::Int(self.long(0)),
             tag::UUID => Key::Uuid(self.uuid()),
             _ => Key::Unsupported(self.class_name()),

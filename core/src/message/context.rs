@@ -1,5 +1,7 @@
 use std::cell::RefCell;
 
+use aes::cipher::{BlockCipherEncrypt, KeyInit};
+use aes::{Aes128, Block};
 use serde::Deserialize;
 use uuid::Uuid;
 
@@ -39,7 +41,7 @@ impl Context {
         self.process_id
     }
 
-    /// Sixteen bytes from the system's secure generator.
+    /// Sixteen secure random bytes.
     pub fn random(&mut self) -> [u8; 16] {
         match &mut self.counter {
             Some(counter) => {
@@ -63,10 +65,11 @@ impl Context {
 
 thread_local!(static POOL: RefCell<Pool> = RefCell::default());
 
-/// Random bytes fetched in bulk, since a system call for each id would cost more than the rest of a small encoding.
+/// Random bytes made in bulk, since a system call for each id would cost more than the rest of a small encoding.
+/// Each batch is AES in counter mode, under a key from the system that is used once.
 #[derive(Default)]
 struct Pool {
-    blocks: Vec<[u8; 16]>,
+    blocks: Vec<Block>,
     /// The process and the second that they were fetched in. A fork or a restored snapshot must not repeat them.
     fetched_in: (u32, i64),
 }
@@ -74,10 +77,12 @@ struct Pool {
 impl Pool {
     fn draw(&mut self, process_and_second: (u32, i64)) -> [u8; 16] {
         if self.blocks.is_empty() || self.fetched_in != process_and_second {
-            self.blocks.resize(32, [0; 16]);
-            getrandom::fill(self.blocks.as_flattened_mut()).expect("the system has a random generator");
+            let mut key = [0; 16];
+            getrandom::fill(&mut key).expect("the system has a random generator");
+            self.blocks = (0..64u128).map(|counter| counter.to_le_bytes().into()).collect();
+            Aes128::new(&key.into()).encrypt_blocks(&mut self.blocks);
             self.fetched_in = process_and_second;
         }
-        self.blocks.pop().expect("the pool was just filled")
+        self.blocks.pop().expect("the pool was just filled").into()
     }
 }

@@ -32,7 +32,9 @@ pub enum View<'a, S: Source<'a>> {
 }
 
 /// A map key. All of them become text.
+// With a tag of one byte, a key is moved in odd pieces, which stall the processor.
 #[derive(Clone, Copy)]
+#[repr(u64)]
 pub enum Key<'a> {
     /// Checked text.
     Text(&'a str),
