@@ -89,7 +89,7 @@ final class Conversion {
         if (value != null && value.getClass() == type) {
             return value;
         }
-        Class<?> raw = rawClass(type);
+        Class<?> raw = type instanceof Class<?> plain ? plain : rawClass(type);
         if (raw == Optional.class) {
             return Optional.ofNullable(value == null ? null : convert(value, argument(type, 0)));
         }
@@ -105,9 +105,7 @@ final class Conversion {
         }
         Object converted;
         try {
-            converted = value instanceof List<?> list
-                    ? fromList(list, type, target)
-                    : value instanceof Map<?, ?> map ? fromMap(map, type, target) : fromScalar(value, target);
+            converted = fromOther(value, type, target);
         } catch (ArithmeticException | IllegalArgumentException | DateTimeParseException e) {
             // Their messages quote the value, so they are not kept as the cause.
             throw mismatch(value, target, null);
@@ -134,9 +132,16 @@ final class Conversion {
         }
     }
 
-    private @Nullable Object fromScalar(Object value, Class<?> target) {
+    /** The commonest come first, since a test for an interface is slow when it fails. */
+    private @Nullable Object fromOther(Object value, Type type, Class<?> target) {
         if (value instanceof Number number) {
             return fromNumber(number, target);
+        }
+        if (value instanceof Map<?, ?> map) {
+            return fromMap(map, type, target);
+        }
+        if (value instanceof List<?> list) {
+            return fromList(list, type, target);
         }
         if (value instanceof OffsetDateTime time) {
             return target == Instant.class
@@ -209,7 +214,8 @@ final class Conversion {
     }
 
     private @Nullable Object fromMap(Map<?, ?> map, Type type, Class<?> target) {
-        if (target.isRecord() && mapper == null) {
+        // Class.isRecord calls into the JVM.
+        if (target.getSuperclass() == Record.class && mapper == null) {
             return record(map, RecordShape.of(target), type);
         }
         if (!target.isAssignableFrom(LinkedHashMap.class)) {
