@@ -237,6 +237,12 @@ impl Sink for ObjectWriter<'_> {
         }
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn text(&mut self, text: &str) -> Result<()> {
+        self.check_place()?;
+        self.php.text(text)
+    }
+
     #[inline]
     fn begin_list(&mut self, len: usize) -> Result<()> {
         match (self.php.depth(), len) {

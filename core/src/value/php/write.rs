@@ -168,6 +168,12 @@ impl Sink for Writer {
         self.check_room(0)
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn text(&mut self, text: &str) -> Result<()> {
+        self.begin_value();
+        self.quoted(b's', text, b';')
+    }
+
     #[inline]
     fn begin_list(&mut self, len: usize) -> Result<()> {
         self.begin_array(len, Some(0))
