@@ -2,6 +2,7 @@ package bench;
 
 import com.sun.management.OperatingSystemMXBean;
 import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -56,10 +57,23 @@ final class Rounds {
     /** Races calls that need no broker. What each gave last in a round must {@code read} as {@code expected}. */
     static <T> List<Cost> raceCalls(Callable<T> ours, Callable<T> peer, Function<T, ?> read, Object expected)
             throws Exception {
-        // The compiler needs longer than the rounds that warm up.
-        repeat(ours, ROUND.multipliedBy(20), read, expected);
-        repeat(peer, ROUND.multipliedBy(20), read, expected);
+        untilCompiled(() -> {
+            repeat(ours, ROUND.multipliedBy(5), read, expected);
+            repeat(peer, ROUND.multipliedBy(5), read, expected);
+        });
         return race(() -> repeat(ours, ROUND, read, expected), () -> repeat(peer, ROUND, read, expected));
+    }
+
+    /** Repeats {@code work} until the JVM's other threads, which are mostly its compilers, have gone quiet. */
+    private static void untilCompiled(Work work) throws Exception {
+        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+        for (int attempt = 0; attempt < 30; attempt++) {
+            long before = threads.getCurrentThreadCpuTime();
+            double all = whole(1, work).processor();
+            if (all < 1.1 * (threads.getCurrentThreadCpuTime() - before)) {
+                return;
+            }
+        }
     }
 
     private static <T> Cost repeat(Callable<T> call, Duration time, Function<T, ?> read, Object expected)
