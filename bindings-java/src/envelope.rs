@@ -1,5 +1,6 @@
 //! The operations of `Envelope`.
 
+use crossqueue::value::{Value, options};
 use crossqueue::{Envelope, Part, Result};
 
 use crate::call::Call;
@@ -14,12 +15,12 @@ pub fn validate(call: Call<'_>) -> Result<()> {
 }
 
 fn read<'a>(call: Call<'a>, read: fn(&[u8], &Node<'a>) -> Result<Envelope>) -> Result<()> {
-    let [body, options] = call.request.fields(["body", "options"])?;
+    let [body, options, summary] = call.request.fields(["body", "options", "summary"])?;
     let envelope = read(body.bytes(), &options)?;
     call.reply.text(envelope.kind())?;
     call.reply.value(&envelope.id().into())?;
     call.reply.value(&envelope.name().into())?;
-    call.reply.value(&envelope.summary()?)?;
+    call.reply.value(&if options::read(&summary)? { envelope.summary()? } else { Value::Null })?;
     call.reply.or_error(|reply| envelope.copy_part(Part::Data, reply));
     Ok(())
 }

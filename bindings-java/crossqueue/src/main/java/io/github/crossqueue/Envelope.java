@@ -25,16 +25,22 @@ public final class Envelope {
     private final Kind kind;
     private final @Nullable String id;
     private final @Nullable String name;
-    private final Map<String, @Nullable Object> summary;
     private final Supplier<@Nullable Object> data;
     private final Conversion conversion;
 
-    private Envelope(Reply reply, Conversion conversion) {
+    /** Reads the message once more, for a summary that was left out. */
+    private final @Nullable Supplier<Envelope> again;
+
+    private volatile @Nullable Map<String, @Nullable Object> summary;
+
+    private Envelope(Reply reply, Conversion conversion, @Nullable Supplier<Envelope> again) {
         this.conversion = conversion;
+        this.again = again;
         kind = Kind.valueOf(reply.text().replace('-', '_').toUpperCase(Locale.ROOT));
         id = (String) reply.value();
         name = (String) reply.value();
-        summary = Collections.unmodifiableMap(reply.fields().entries());
+        Object fields = reply.value();
+        summary = fields == null ? null : Collections.unmodifiableMap(Received.asMap(fields));
         data = valueOrError(reply);
     }
 
@@ -106,7 +112,12 @@ public final class Envelope {
 
     /** Everything but the payload, such as {@code eta}, {@code headers} or {@code tries}. */
     public Map<String, @Nullable Object> summary() {
-        return summary;
+        Map<String, @Nullable Object> known = summary;
+        if (known == null) {
+            known = requireNonNull(again).get().summary();
+            summary = known;
+        }
+        return known;
     }
 
     /**
@@ -141,6 +152,8 @@ public final class Envelope {
 
     /** How to read a message. Every method that sets something returns a changed copy. */
     public static final class Reader {
+        private static final int SMALL_BYTES = 16 << 10;
+
         private final Fields options;
         private final @Nullable ValueMapper mapper;
 
@@ -189,9 +202,18 @@ public final class Envelope {
             return read(Native::envelopeValidate, body);
         }
 
+        /** A summary costs as much as the rest of a small message, so it waits, unless the caller's maps could change. */
         private Envelope read(Native.Operation operation, byte[] body) {
-            Fields request = Fields.of("body", requireNonNull(body, "body")).with("options", options);
-            return new Envelope(Handle.NONE.call(operation, request), new Conversion(mapper));
+            boolean defers = requireNonNull(body, "body").length <= SMALL_BYTES
+                    && options.get("properties") == null
+                    && options.get("headers") == null;
+            return read(operation, defers ? body.clone() : body, !defers);
+        }
+
+        private Envelope read(Native.Operation operation, byte[] body, boolean withSummary) {
+            Fields request = Fields.of("body", body).with("options", options).with("summary", withSummary);
+            Supplier<Envelope> again = withSummary ? null : () -> read(operation, body, true);
+            return new Envelope(Handle.NONE.call(operation, request), new Conversion(mapper), again);
         }
     }
 }
