@@ -23,14 +23,14 @@ impl<'call> Jvm<'call> {
     pub fn read(&self, array: &JCharArray<'call>, units: &mut [u16]) {
         let (env, functions) = self.functions();
         // SAFETY: the JVM checks the array's bounds, and writes no more than `units` holds.
-        unsafe { (functions.GetCharArrayRegion)(env, array.as_raw(), 0, length(units), units.as_mut_ptr()) }
+        unsafe { (functions.GetCharArrayRegion)(env, array.as_raw(), 0, length(units.len()), units.as_mut_ptr()) }
     }
 
     /// Overwrites the start of `array`, which Java made long enough.
     pub fn write(&self, array: &JCharArray<'call>, units: &[u16]) {
         let (env, functions) = self.functions();
         // SAFETY: the JVM checks the array's bounds, and reads no more than `units` holds.
-        unsafe { (functions.SetCharArrayRegion)(env, array.as_raw(), 0, length(units), units.as_ptr()) }
+        unsafe { (functions.SetCharArrayRegion)(env, array.as_raw(), 0, length(units.len()), units.as_ptr()) }
     }
 
     /// A new array that holds `bytes`. If the heap has no room, Java throws as soon as the call returns.
@@ -38,13 +38,13 @@ impl<'call> Jvm<'call> {
         let (env, functions) = self.functions();
         // SAFETY: the array is used only if it was made, and is as long as `bytes`.
         unsafe {
-            let array = ptr::NonNull::new((functions.NewByteArray)(env, length(bytes)))?.as_ptr();
-            (functions.SetByteArrayRegion)(env, array, 0, length(bytes), bytes.as_ptr().cast());
+            let array = ptr::NonNull::new((functions.NewByteArray)(env, length(bytes.len())))?.as_ptr();
+            (functions.SetByteArrayRegion)(env, array, 0, length(bytes.len()), bytes.as_ptr().cast());
             Some(array)
         }
     }
 }
 
-pub fn length<T>(items: &[T]) -> jsize {
-    items.len().try_into().expect("a Java array holds under 2 GiB")
+pub fn length(len: usize) -> jsize {
+    len.try_into().expect("a Java array holds under 2 GiB")
 }

@@ -9,9 +9,9 @@ use crossqueue::Result;
 use crossqueue::client::runtime::{self, lock};
 use crossqueue::client::{Completion, Pending};
 
-use crate::arrays;
 use crate::call::Call;
-use crate::reply::Reply;
+use crate::logs;
+use crate::reply::{self, Reply};
 
 /// In place of a token: the caller goes on to [`await_briefly`].
 const BLOCKING: i64 = -1;
@@ -36,7 +36,7 @@ pub fn report<T>(token: i64, write: impl FnOnce(T, &mut Reply) -> Result<()> + S
 
 fn queue(token: i64, reply: &[u8]) {
     const BATCH_BYTES: usize = 1 << 20;
-    let parts = [&token.to_le_bytes()[..], &arrays::length(reply).to_le_bytes(), reply];
+    let parts = [&token.to_le_bytes()[..], &reply::length(reply.len()), reply];
     let mut finished = lock(&FINISHED);
     let poller_may_sleep = finished.is_empty();
     match finished.back_mut().filter(|batch| batch.len() < BATCH_BYTES) {
@@ -53,20 +53,22 @@ fn awaited() -> Pending<Vec<u8>> {
     AWAITED.take().expect("this thread has just begun a blocking operation")
 }
 
-/// Waits for the operation that this thread just began. Answers with whether the poller has work, such as log lines,
-/// with whether the operation has ended, and then with its reply. If it has not, Java goes on to [`report_later`].
-pub fn await_briefly(call: Call<'_>) -> Result<()> {
+/// Waits for the operation that this thread just began, and gives its reply to `deliver`, or an empty one if it has not
+/// ended. Then, or if that fails, Java goes on to [`report_later`].
+pub fn await_briefly<T>(deliver: impl FnOnce(&[u8]) -> Option<T>) -> Option<T> {
     /// The longest that an interrupt goes unnoticed. Beside a longer wait, the poller's cost is nothing.
     const BRIEF: Duration = Duration::from_millis(10);
     let pending = awaited();
-    let ended = pending.wait_for(BRIEF).transpose()?;
-    call.reply.flag(!lock(&FINISHED).is_empty())?;
-    call.reply.flag(ended.is_some())?;
+    let ended = pending.wait_for(BRIEF);
+    // Only the poller takes log lines, so it has to be started when there are some.
+    let reply = ended.as_ref().and_then(|ended| ended.as_deref().ok()).filter(|_| !logs::are_waiting());
+    let (has_reply, delivered) = (reply.is_some(), deliver(reply.unwrap_or_default()));
     match ended {
-        Some(reply) => call.reply.append(&reply),
+        _ if has_reply && delivered.is_some() => {}
+        Some(ended) => AWAITED.set(Some(Pending::of(|done| done.complete(ended)))),
         None => AWAITED.set(Some(pending)),
     }
-    Ok(())
+    delivered
 }
 
 pub fn report_later(call: Call<'_>) -> Result<()> {

@@ -43,7 +43,6 @@ macro_rules! operations {
 }
 
 operations! {
-    "awaitBriefly" => completions::await_briefly,
     "reportLater" => completions::report_later,
     "celeryEncoderOpen" => celery::open_encoder,
     "celeryEncode" => celery::encode,
@@ -102,6 +101,11 @@ extern "system" fn request_spill<'local>(
     length: jint,
 ) -> jbyteArray {
     call::exchange(env, (units, length), |units, reply| reply.int(spill::write(id, position as usize, units)?))
+}
+
+#[unsafe(export_name = "Java_io_github_crossqueue_Native_awaitBriefly")]
+extern "system" fn await_briefly<'local>(env: EnvUnowned<'local>, _: JClass<'local>) -> jbyteArray {
+    call::array_from(env, |jvm| completions::await_briefly(|reply| jvm.byte_array(reply)))
 }
 
 #[unsafe(export_name = "Java_io_github_crossqueue_Native_poll")]

@@ -58,6 +58,10 @@ pub fn install() {
     }
 }
 
+pub fn are_waiting() -> bool {
+    !lock(&BACKLOG).lines.is_empty()
+}
+
 /// Answers with how many lines were dropped and how many follow, then each one's level, age in seconds and text.
 pub fn take(call: Call<'_>) -> Result<()> {
     let Backlog { lines, dropped } = std::mem::replace(&mut *lock(&BACKLOG), Backlog { lines: Vec::new(), dropped: 0 });

@@ -6,7 +6,7 @@ use crossqueue::value::time::{Date, DateTime, Time};
 use crossqueue::value::{Scalar, Sink, Value, copy};
 use crossqueue::{Error, Outcome, Result, TaskFailure, catch_panic};
 
-use crate::tag;
+use crate::{arrays, tag};
 
 /// Values one after another, or an error.
 pub struct Reply {
@@ -146,8 +146,8 @@ impl Reply {
     }
 }
 
-fn length(len: usize) -> [u8; 4] {
-    i32::try_from(len).expect("a Java array holds under 2 GiB").to_le_bytes()
+pub fn length(len: usize) -> [u8; 4] {
+    arrays::length(len).to_le_bytes()
 }
 
 impl Sink for Reply {

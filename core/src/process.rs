@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 /// Zero until it is known, and again in a forked child.
 static ID: AtomicU32 = AtomicU32::new(0);
 
-/// The id of this process. A forked child gets its own.
+/// The id of this process. A child of `fork` gets its own.
 #[inline]
 pub fn id() -> u32 {
     match ID.load(Ordering::Relaxed) {

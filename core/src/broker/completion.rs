@@ -30,6 +30,11 @@ impl<T> Completion<T> {
         self.call(result);
     }
 
+    /// Takes the completion, and leaves one that is ignored.
+    pub(super) fn take(&mut self) -> Self {
+        Self(self.0.take())
+    }
+
     /// Passes on a checked description with this completion. If the description was refused, the caller learns of it
     /// from the returned error, and the callback is dropped uncalled.
     pub fn unless_refused<U>(mut self, checked: Result<U>) -> Result<(U, Self)> {

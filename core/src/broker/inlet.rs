@@ -13,7 +13,7 @@ use super::socket::{self, Backoff};
 use super::wait::{ANSWER_TIME, GRACE, Wait};
 use super::{Broker, Completion, closed, rabbitmq, redis};
 use crate::message::{Declaration, End, Message, Plan, Transport};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Outcome, Result};
 
 /// What to consume, and how eagerly.
 #[derive(Clone)]
@@ -21,7 +21,7 @@ pub struct Inlet {
     /// Where the messages are.
     pub origin: Origin,
     /// The most messages held at once, settled ones aside. Zero fetches each one on demand, with no limit, so that
-    /// the consumer holds only what it has handed out.
+    /// the consumer holds only what it has handed out, and for a moment what came too late for a wait.
     pub prefetch: u16,
 }
 
@@ -115,6 +115,15 @@ impl Errand {
             Self::Settle(.., done) => done.complete(Err(error)),
             Self::Depth(done) => done.complete(Err(error)),
             Self::Purge(done) => done.complete(Err(error)),
+        }
+    }
+
+    /// Fails one that the broker has been asked for, and may yet answer.
+    pub(super) fn give_up(&mut self, error: Error) {
+        match self {
+            Self::Settle(.., done) => done.take().complete(Err(error.with_outcome(Outcome::Unknown))),
+            Self::Depth(done) => done.take().complete(Err(error)),
+            Self::Purge(done) => done.take().complete(Err(error.with_outcome(Outcome::Unknown))),
         }
     }
 }

@@ -175,13 +175,13 @@ impl Broker {
         }
     }
 
-    /// Redis: a pub/sub connection that reports to `listener`, on the I/O thread.
+    /// Redis: a pub/sub connection that reports to `listener`, which must not block.
     pub fn subscriber(&self, listener: impl FnMut(Notice<'_>) + Send + 'static) -> Subscriber {
         Subscriber::start(self.settings.clone(), listener)
     }
 
-    /// RabbitMQ: a queue for replies, optionally bound to an exchange with a routing key. `listener` gets each message
-    /// on the I/O thread, and may get one twice after a lost connection.
+    /// RabbitMQ: a queue for replies, optionally bound to an exchange with a routing key. `listener` gets each message,
+    /// must not block, and may get one twice after a lost connection.
     pub fn reply_queue(
         &self,
         name: &str,

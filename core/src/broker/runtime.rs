@@ -52,14 +52,11 @@ impl Runtime {
     }
 
     fn start() -> std::io::Result<Self> {
-        let mut builder = Builder::new_current_thread();
-        builder.enable_all().thread_name("crossqueue-dns").on_thread_start(|| _ = block_signals());
-        let runtime = builder.build()?;
+        let runtime = Builder::new_current_thread().enable_all().thread_name("crossqueue-dns").build()?;
         let (handle, turns) = (runtime.handle().clone(), Arc::new(Turns::new(runtime)));
-        let (served, restore_signals) = (turns.clone(), block_signals());
-        let thread = thread::Builder::new().name("crossqueue-io".into()).spawn(move || served.serve());
-        restore_signals();
-        Ok(Self { process_id: process::id(), handle, turns, thread: Mutex::new(Some(thread?)) })
+        let (served, _signals) = (turns.clone(), BlockedSignals::new());
+        let thread = thread::Builder::new().name("crossqueue-io".into()).spawn(move || served.serve())?;
+        Ok(Self { process_id: process::id(), handle, turns, thread: Mutex::new(Some(thread)) })
     }
 
     fn stop(&'static self) {
@@ -74,24 +71,37 @@ impl Runtime {
     }
 }
 
-/// Keeps the host's signals, such as PHP's job timeout, off this thread and those it starts. Returns what undoes that.
-#[cfg(unix)]
-fn block_signals() -> impl FnOnce() {
-    // SAFETY: a zeroed `sigset_t` is valid, and each pointer is to a live local.
-    unsafe {
-        let (mut blocked, mut before) = (std::mem::zeroed(), std::mem::zeroed());
-        libc::sigfillset(&mut blocked);
-        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL] {
-            libc::sigdelset(&mut blocked, fault);
+/// Holds the host's signals back from this thread until it is dropped. A thread that starts meanwhile inherits the mask,
+/// so a signal such as PHP's job timeout never lands on one of ours.
+pub(super) struct BlockedSignals(#[cfg(unix)] libc::sigset_t);
+
+impl BlockedSignals {
+    #[cfg(unix)]
+    pub fn new() -> Self {
+        // SAFETY: a zeroed `sigset_t` is valid, and each pointer is to a live local.
+        unsafe {
+            let (mut blocked, mut before) = (std::mem::zeroed(), std::mem::zeroed());
+            libc::sigfillset(&mut blocked);
+            for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL] {
+                libc::sigdelset(&mut blocked, fault);
+            }
+            libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
+            Self(before)
         }
-        libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
-        move || _ = libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut())
+    }
+
+    #[cfg(not(unix))]
+    pub fn new() -> Self {
+        Self()
     }
 }
 
-#[cfg(not(unix))]
-fn block_signals() -> impl FnOnce() {
-    || ()
+#[cfg(unix)]
+impl Drop for BlockedSignals {
+    fn drop(&mut self) {
+        // SAFETY: the set is the one that the system gave.
+        unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.0, ptr::null_mut()) };
+    }
 }
 
 /// Runs `task` on the I/O thread. If it panics or cannot start, it is dropped, which fails the completions it holds.

@@ -16,9 +16,11 @@ use std::time::{Duration, Instant};
 use futures_util::task::AtomicWaker;
 use tokio::runtime::{Handle, Runtime};
 
-use super::runtime::lock;
+use super::runtime::{BlockedSignals, lock};
 
 const REST: Duration = Duration::from_millis(1);
+/// The longest that a caller keeps its signals waiting. Beside a longer wait, waking a thread costs nothing.
+const LONGEST_TURN: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
 pub(super) struct Turns {
@@ -80,19 +82,19 @@ impl Turns {
         }))
     }
 
-    /// Runs the tasks on this thread until `operation` ends or its time does, if no other thread is running them.
+    /// Runs the tasks on this thread for a while or until `operation` ends, if no other thread is running them.
     fn take_turn<T>(&self, operation: impl Future<Output = T>, deadline: Option<Instant>) -> Option<T> {
         // Runtimes do not nest, and a thread that is exiting can enter none.
         Handle::try_current().err().filter(|outside| outside.is_missing_context())?;
-        let runtime = self.runtime.try_lock().ok()?;
-        self.caller_ran.store(true, SeqCst);
-        let output = self.run(runtime.as_ref()?, async {
-            match deadline {
-                Some(deadline) => tokio::time::timeout_at(deadline.into(), operation).await.ok(),
-                None => Some(operation.await),
-            }
-        });
-        drop(runtime);
+        let end = Instant::now() + LONGEST_TURN;
+        let end = deadline.map_or(end, |deadline| deadline.min(end));
+        let output = {
+            // A handler that ran in the middle of a task would stop all I/O, and for good if it called `exit`.
+            let _signals = BlockedSignals::new();
+            let runtime = self.runtime.try_lock().ok()?;
+            self.caller_ran.store(true, SeqCst);
+            self.run(runtime.as_ref()?, async { tokio::time::timeout_at(end.into(), operation).await.ok() })
+        };
         if self.sleepers.load(SeqCst) > 0 {
             self.recall();
         }

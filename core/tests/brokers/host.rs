@@ -2,13 +2,16 @@
 
 use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
 
 use crossqueue::ErrorKind::{Connection, Internal};
 use crossqueue::Outcome;
-use crossqueue::client::{Completion, runtime};
+use crossqueue::client::{Completion, Pending, runtime};
+use tokio::time::sleep;
 
 use crate::fixtures::*;
-use crate::support::{eventually, finish, output, unique_name, url_of};
+use crate::support::{PATIENCE, eventually, finish, output, unique_name, url_of};
 
 /// Whether this is the test's own process. If not, it has now been run in one.
 fn is_isolated() -> bool {
@@ -53,6 +56,38 @@ fn the_thread_starts_late_takes_no_signals_and_stops_on_request() {
     eventually("the thread to go", || io_threads().is_empty().then_some(()));
     send(&publisher, &queue, 1).unwrap();
     assert_eq!(drain(&url_of("redis"), &queue), ["0", "1"]);
+}
+
+/// As a handler does that calls `exit`, in a program that closes its clients at exit.
+#[test]
+fn a_signal_handler_that_blocks_on_the_library_does_not_stop_its_io() {
+    static ENDED: AtomicUsize = AtomicUsize::new(0);
+    extern "C" fn handler(_: libc::c_int) {
+        let ended = Pending::of(|done| runtime::complete(done, async { Ok(()) })).wait_for(PATIENCE);
+        ENDED.fetch_add(ended.is_some().into(), SeqCst);
+    }
+    if !is_isolated() {
+        return;
+    }
+    // SAFETY: the handler has the signature that `signal` expects.
+    let caller = unsafe {
+        libc::signal(libc::SIGUSR1, handler as *const () as libc::sighandler_t);
+        libc::pthread_self()
+    };
+    for round in 1..=20 {
+        Pending::of(|done| runtime::complete(done, async { tokio::task::spawn_blocking(|| Ok(())).await.unwrap() }))
+            .wait()
+            .unwrap();
+        let signal_the_caller = async move {
+            sleep(Duration::from_millis(2)).await;
+            // SAFETY: that thread waits for this task.
+            unsafe { libc::pthread_kill(caller, libc::SIGUSR1) };
+            sleep(Duration::from_millis(2)).await;
+            Ok(())
+        };
+        Pending::of(|done| runtime::complete(done, signal_the_caller)).wait().unwrap();
+        eventually("the handler's call to end", || (ENDED.load(SeqCst) == round).then_some(()));
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::pin::pin;
 
 use amq_protocol::protocol::{AMQPClass, queue};
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::connection::FAREWELL;
 use super::frame::{Event, Refusal};
@@ -38,7 +38,9 @@ pub(in crate::broker) async fn consume(broker: &Broker, queue: &str, declaration
         log::warn!("cannot consume {queue:?}: {error}");
         if error.kind() == ErrorKind::Connection {
             consumer.outage = Some(error);
-            consumer.offline(sleep_until(backoff.next_attempt())).await;
+            let next_attempt = backoff.next_attempt();
+            // A wait that begins after all the others have ended tries at once.
+            while consumer.has_work() && timeout_at(next_attempt, consumer.wait_offline()).await.is_ok() {}
         } else {
             consumer.desk.fail_all(&error);
             consumer.errands.drain(..).for_each(|(_, errand)| errand.fail(error.clone()));

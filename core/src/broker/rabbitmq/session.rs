@@ -47,8 +47,8 @@ pub(super) async fn serve(consumer: &mut Consumer<'_>, connection: Connection) -
         }
     });
     match call {
-        Some((_, Call::Errand(errand @ Errand::Purge(_)))) => errand.fail(error.clone().with_outcome(Outcome::Unknown)),
-        Some((deadline, Call::Errand(errand))) => consumer.errands.push_front((deadline, errand)),
+        Some((_, Call::Errand(_, mut errand @ Errand::Purge(_)))) => errand.give_up(error.clone()),
+        Some((_, Call::Errand(deadline, errand))) => consumer.errands.push_front((deadline, errand)),
         _ => {}
     }
     Err(error)
@@ -60,7 +60,8 @@ enum Call {
     Subscribe,
     /// A round trip through the queue, which lets a new subscription's first deliveries arrive. So many are left.
     Barrier(u8),
-    Errand(Errand),
+    /// With the time by which its caller must hear.
+    Errand(Instant, Errand),
 }
 
 struct Session<'s, 'a> {
@@ -84,15 +85,13 @@ impl Session<'_, '_> {
         loop {
             self.advance();
             if self.consumer.desk.is_closing() && self.unflushed.is_empty() && self.replacing.is_empty() {
-                if let Some((_, Call::Errand(errand))) = self.call.take() {
+                if let Some((_, Call::Errand(_, errand))) = self.call.take() {
                     errand.fail(closed());
                 }
                 return Ok(());
             }
             let polls = !self.is_subscribed && !self.consumer.desk.waiters.is_empty();
-            let queued = self.consumer.errands.front().map(|(deadline, _)| *deadline);
-            let answer_by = self.call.as_ref().map(|(own, _)| queued.map_or(*own, |queued| queued.min(*own)));
-            let alarm = answer_by.or(polls.then_some(self.next_poll));
+            let alarm = self.next_deadline().or(polls.then_some(self.next_poll));
             let has_leftovers = !self.is_subscribed && !self.consumer.desk.stock.is_empty();
             tokio::select! {
                 biased;
@@ -114,11 +113,34 @@ impl Session<'_, '_> {
                         self.settle(receipt, Verdict::Requeue, Completion::ignored());
                     }
                 }
-                Some(()) = async { sleep_until(alarm?).await; Some(()) } => if self.call.is_some() {
-                    return Err(socket::silent(&self.connection.peer));
-                }
+                Some(()) = async { sleep_until(alarm?).await; Some(()) } => self.expire()?,
             }
         }
+    }
+
+    fn next_deadline(&self) -> Option<Instant> {
+        let (silence, call) = self.call.as_ref()?;
+        let asked = if let Call::Errand(deadline, _) = call { Some(*deadline) } else { None };
+        let queued = self.consumer.errands.front().map(|(deadline, _)| *deadline);
+        asked.into_iter().chain(queued).chain([*silence]).min()
+    }
+
+    /// Fails the errands that have waited too long behind others. Only a question that has had all its time shows
+    /// that the broker is silent.
+    fn expire(&mut self) -> Result<()> {
+        let (now, peer, timeout) = (Instant::now(), &self.connection.peer, self.consumer.broker.timeout());
+        let late = || Error::new(ErrorKind::Timeout, format!("not answered within {timeout:?} by {peer}"));
+        match &mut self.call {
+            Some((silence, _)) if *silence <= now => return Err(socket::silent(peer)),
+            Some((silence, Call::Errand(deadline, errand))) if *deadline <= now => {
+                *deadline = *silence;
+                errand.give_up(late());
+            }
+            _ => {}
+        }
+        let overdue = self.consumer.errands.partition_point(|(deadline, _)| *deadline <= now);
+        self.consumer.errands.drain(..overdue).for_each(|(_, errand)| errand.fail(late()));
+        Ok(())
     }
 
     /// Answers whoever can be answered, and asks the broker for what is needed next.
@@ -128,7 +150,7 @@ impl Session<'_, '_> {
     fn advance(&mut self) {
         let (now, desk, queue) = (Instant::now(), &mut *self.consumer.desk, self.consumer.queue);
         desk.hand_out();
-        let is_fetching = !matches!(self.call, None | Some((_, Call::Errand(_))));
+        let is_fetching = !matches!(self.call, None | Some((_, Call::Errand(..))));
         if self.is_subscribed && !is_fetching {
             desk.set_empty(true);
         }
@@ -141,8 +163,7 @@ impl Session<'_, '_> {
             let purge =
                 || AMQPClass::Queue(queue::AMQPMethod::Purge(queue::Purge { queue: queue.into(), nowait: false }));
             let method = if matches!(errand, Errand::Purge(_)) { purge() } else { count(queue) };
-            self.connection.write(MAIN, method);
-            self.call = Some((deadline, Call::Errand(errand)));
+            self.ask(Call::Errand(deadline, errand), method);
         } else if wants_messages && desk.prefetch > 0 {
             self.is_subscribed = true;
             self.connection.basic(basic::AMQPMethod::Qos(basic::Qos { prefetch_count: desk.prefetch, global: false }));
@@ -232,10 +253,10 @@ impl Session<'_, '_> {
             }
             (Some(Call::Subscribe), _) => self.ask(Call::Barrier(BARRIERS), count(queue)),
             (Some(Call::Barrier(left @ 2..)), _) => self.ask(Call::Barrier(left - 1), count(queue)),
-            (Some(Call::Errand(Errand::Depth(done))), AMQPClass::Queue(queue::AMQPMethod::DeclareOk(counts))) => {
+            (Some(Call::Errand(_, Errand::Depth(done))), AMQPClass::Queue(queue::AMQPMethod::DeclareOk(counts))) => {
                 done.complete(Ok(depth(&counts)));
             }
-            (Some(Call::Errand(Errand::Purge(done))), AMQPClass::Queue(queue::AMQPMethod::PurgeOk(purged))) => {
+            (Some(Call::Errand(_, Errand::Purge(done))), AMQPClass::Queue(queue::AMQPMethod::PurgeOk(purged))) => {
                 done.complete(Ok(purged.message_count.into()));
             }
             _ => {}

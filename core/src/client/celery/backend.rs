@@ -12,7 +12,7 @@ use crate::client::Pending;
 use crate::client::runtime::{self, lock};
 use crate::message::{Context, Message, Property, Step};
 use crate::value::Limits;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, catch_panic};
 
 /// One process's connection to the results.
 pub(super) struct Results {
@@ -198,32 +198,43 @@ impl Reader {
         const MOST_KEYS: usize = 256;
         let mut changes = Vec::new();
         while heard.recv_many(&mut changes, MOST_KEYS).await > 0 {
-            let mut stored = self.read(&mut changes).await.map(Vec::into_iter);
-            for Change { key, published } in changes.drain(..) {
-                let state = match stored.as_mut().map(Iterator::next) {
-                    Err(error) => Err(backend_error(error.clone())),
-                    Ok(Some(redis::Value::BulkString(stored))) => self.choose(stored, published),
-                    Ok(_) => Ok(TaskState::PENDING),
-                };
-                let mut reports = lock(&self.reports);
-                reports.trouble = None;
-                reports.record(self.task_id(&key), state);
+            let mut most = MOST_KEYS;
+            // It keeps trying while Redis is out of reach, for the changes that someone still cares about.
+            loop {
+                changes.retain(|change| lock(&self.reports).is_held(self.task_id(&change.key)));
+                let count = changes.len().min(most);
+                if count == 0 {
+                    break;
+                }
+                match self.read(&changes[..count]).await {
+                    Err(error) if is_passing(&error) => {
+                        lock(&self.reports).trouble = Some(error);
+                        // So many may be too large to arrive in time.
+                        most = count.div_ceil(2);
+                    }
+                    stored => self.record(changes.drain(..count), stored),
+                }
             }
         }
     }
 
-    /// Keeps trying while Redis is out of reach, for the `changes` that someone still cares about.
-    async fn read(&self, changes: &mut Vec<Change>) -> Result<Vec<redis::Value>> {
-        loop {
-            changes.retain(|change| lock(&self.reports).is_held(self.task_id(&change.key)));
-            if changes.is_empty() {
-                return Ok(Vec::new());
-            }
-            let get = redis::Cmd::mget(changes.iter().map(|change| &change.key).collect::<Vec<_>>());
-            match Pending::of(|done| self.store.query(vec![get], done)).await.map(|mut replies| replies.pop()) {
-                Err(error) if is_passing(&error) => lock(&self.reports).trouble = Some(error),
-                reply => return Ok(reply?.and_then(|values| values.into_sequence().ok()).unwrap_or_default()),
-            }
+    async fn read(&self, changes: &[Change]) -> Result<Vec<redis::Value>> {
+        let get = redis::Cmd::mget(changes.iter().map(|change| &change.key).collect::<Vec<_>>());
+        let reply = Pending::of(|done| self.store.query(vec![get], done)).await?.pop();
+        Ok(reply.and_then(|values| values.into_sequence().ok()).unwrap_or_default())
+    }
+
+    fn record(&self, changes: impl Iterator<Item = Change>, stored: Result<Vec<redis::Value>>) {
+        let mut stored = stored.map(Vec::into_iter);
+        for Change { key, published } in changes {
+            let state = match stored.as_mut().map(Iterator::next) {
+                Err(error) => Err(backend_error(error.clone())),
+                Ok(Some(redis::Value::BulkString(stored))) => catch_panic(|| self.choose(stored, published)),
+                Ok(_) => Ok(TaskState::PENDING),
+            };
+            let mut reports = lock(&self.reports);
+            reports.trouble = None;
+            reports.record(self.task_id(&key), state);
         }
     }
 

@@ -97,16 +97,19 @@ async fn ask_on_redis(broker: &Broker, request: ControlRequest, timeout: Duratio
 /// Takes the replies as they come, so that nothing hangs on one last answer from Redis.
 async fn read_until(end: Instant, broker: &Broker, list: &str) -> Result<Vec<Vec<u8>>> {
     const PAUSE: Duration = Duration::from_millis(200);
-    let mut replies = Vec::new();
+    let (mut replies, mut has_read) = (Vec::new(), false);
     loop {
         sleep_until(end.min(Instant::now() + PAUSE)).await;
         // Workers push on the left, so the ones that have been read are the last.
         let (asked_at, unread) = (Instant::now(), redis::Cmd::lrange(list, 0, -1 - replies.len() as isize));
-        match timeout_at(end.max(asked_at) + GRACE, Pending::of(|done| broker.query(vec![unread], done))).await {
+        // With no read at all, an empty list would be a guess.
+        let limit = (end + GRACE).max(asked_at + if has_read { GRACE } else { ANSWER_TIME });
+        match timeout_at(limit, Pending::of(|done| broker.query(vec![unread], done))).await {
             Ok(read) => replies.extend(redis::from_redis_value::<Vec<_>>(read?.swap_remove(0)).unwrap_or_default()),
             Err(_) if asked_at.elapsed() >= ANSWER_TIME => return Err(broker.unanswered()),
             Err(_) => return Ok(replies),
         }
+        has_read = true;
         if asked_at >= end {
             return Ok(replies);
         }

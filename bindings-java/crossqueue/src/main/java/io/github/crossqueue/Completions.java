@@ -63,7 +63,7 @@ final class Completions {
         return token;
     }
 
-    static void ensurePolling() {
+    private static void ensurePolling() {
         if (!POLLING.get() && POLLING.compareAndSet(false, true)) {
             POLLER.execute(Completions::pollUntilIdle);
         }

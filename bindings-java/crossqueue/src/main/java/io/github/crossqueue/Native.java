@@ -36,7 +36,8 @@ final class Native {
     /** Writes part of a request to native memory, which zero asks for, and answers with its id. */
     static native byte[] requestSpill(long spill, int position, char[] units, int length);
 
-    static native byte[] awaitBriefly(long handle, long token, char[] request, int length);
+    /** The reply of the blocking operation that this thread just began; none or empty if {@link #reportLater} is due. */
+    static native byte @Nullable [] awaitBriefly();
 
     static native byte[] reportLater(long handle, long token, char[] request, int length);
 

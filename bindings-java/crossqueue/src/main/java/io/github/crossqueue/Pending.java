@@ -10,9 +10,6 @@ final class Pending {
     /** The token that tells the core to keep the result for this thread. */
     private static final long BLOCKING = -1;
 
-    /** So that a thread that waits holds none of the shared buffers. */
-    private static final char[] NO_REQUEST = {Tag.NULL, 0, 0};
-
     /** Only this class waits on it, so the poller may complete it. */
     private final CompletableFuture<Reply> completion = new CompletableFuture<>();
 
@@ -41,15 +38,17 @@ final class Pending {
 
     /** Spares a quick operation the way through the poller. */
     private void awaitBriefly() {
-        Reply waited = new Reply(Native.allocated(Native.awaitBriefly(0, BLOCKING, NO_REQUEST, NO_REQUEST.length)), 0)
-                .checked();
-        if (waited.flag()) {
-            Completions.ensurePolling();
+        byte[] reply;
+        try {
+            reply = Native.awaitBriefly();
+        } catch (OutOfMemoryError e) {
+            // The core has kept the reply, and the poller asks until the heap has room.
+            reply = null;
         }
-        if (waited.flag()) {
-            complete(waited);
-        } else {
+        if (reply == null || reply.length == 0) {
             begin(Handle.NONE, Native::reportLater, null);
+        } else {
+            complete(new Reply(reply, 0));
         }
     }
 

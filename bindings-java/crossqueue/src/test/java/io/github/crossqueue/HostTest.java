@@ -263,6 +263,7 @@ class HostTest {
                             .isInstanceOf(InternalException.class);
                 }
             }
+            assertThat(Native.awaitBriefly()).as("with no operation begun").isNull();
             celery.send(TASK);
         }
 
