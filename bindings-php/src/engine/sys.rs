@@ -30,6 +30,7 @@ unsafe extern "C" {
     pub fn zend_hash_lookup(array: *mut HashTable, key: *mut zend_string) -> *mut zval;
     pub fn zend_hash_real_init_mixed(array: *mut HashTable);
     pub fn zend_hash_real_init_packed(array: *mut HashTable);
+    pub fn zend_string_hash_func(string: *mut zend_string) -> u64;
     pub fn zend_timeout() -> !;
     pub fn zend_type_to_string(ty: zend_type) -> *mut zend_string;
     pub fn zend_verify_scalar_type_hint(mask: u32, argument: *mut zval, strict: bool, is_internal: bool) -> bool;

@@ -88,10 +88,11 @@ pub unsafe fn fill_with_nulls(list: *mut ZendHashTable, len: u32) -> *mut Zval {
 }
 
 /// Adds a null element, as the inline `_zend_hash_append` of the engine's headers does. It declines when the map is
-/// full or may have the key, or when the key has no hash yet.
+/// full or may have the key.
 ///
 /// # Safety
-/// `map` is initialized, not packed, and has no other owner. `key` is a live string that PHP takes for no integer.
+/// `map` is initialized, not packed, and has no other owner. `key` is a live string with its hash, which PHP takes
+/// for no integer.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub unsafe fn append(map: *mut ZendHashTable, key: *mut ffi::zend_string) -> Option<*mut Zval> {
     // Elsewhere a chain's links are not indexes.
@@ -101,7 +102,7 @@ pub unsafe fn append(map: *mut ZendHashTable, key: *mut ffi::zend_string) -> Opt
     // SAFETY: the caller's promise. The heads of the hash chains lie before the buckets, and the mask is negative.
     unsafe {
         let (buckets, used, hash) = ((*map).__bindgen_anon_1.arData, (*map).nNumUsed, (*key).h);
-        if used == (*map).nTableSize || hash == 0 {
+        if used == (*map).nTableSize {
             return None;
         }
         let head = buckets.cast::<u32>().offset((hash as u32 | (*map).nTableMask) as i32 as isize);

@@ -38,47 +38,49 @@ impl Keys {
     /// `array` is an initialized map that nothing else owns.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn element(&self, array: *mut ZendHashTable, key: &[u8]) -> *mut Zval {
-        let slot = &self.0[if key.len() <= LONGEST_KEY { slot_of(key) } else { 0 }];
-        let known = slot.get();
-        // SAFETY: the caller's promise, and a slot holds a live string or null.
+        // SAFETY: the caller's promise. A slot holds a live string or null, and the array takes a count of its own.
         unsafe {
-            // Digits and the minus sign come before the letters.
-            let is_plain = key.first().is_some_and(|first| *first > b'9');
-            if is_plain
-                && !known.is_null()
-                && is_same(bytes(known), key)
-                && let Some(element) = append(array, known)
+            let mut index = 0;
+            // The engine's function takes the first digit on trust.
+            if key.first().is_some_and(|first| *first <= b'9')
+                && matches!(key, [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..])
+                && sys::_zend_handle_numeric_str_ex(key.as_ptr().cast(), key.len(), &raw mut index)
             {
-                return element;
+                return emptied(sys::zend_hash_index_lookup(array, index));
             }
-            look_up(slot, array, key)
+            let slot = &self.0[if key.len() <= LONGEST_KEY { slot_of(key) } else { 0 }];
+            if slot.get().is_null() || !is_same(bytes(slot.get()), key) {
+                learn(slot, key);
+            }
+            append(array, slot.get()).unwrap_or_else(|| emptied(sys::zend_hash_lookup(array, slot.get())))
         }
     }
 }
 
-/// [`Keys::element`], by the engine's functions.
 #[inline(never)]
-unsafe fn look_up(slot: &Cell<*mut ffi::zend_string>, array: *mut ZendHashTable, key: &[u8]) -> *mut Zval {
-    // SAFETY: a slot holds a live string or null, and the array takes a count of its own.
+fn learn(slot: &Cell<*mut ffi::zend_string>, key: &[u8]) {
+    // SAFETY: the bytes are valid for their length, and the string is new or one of PHP's own, which have their hash.
     unsafe {
-        if slot.get().is_null() || !is_same(bytes(slot.get()), key) {
-            replace(slot, ffi::ext_php_rs_zend_string_init(key.as_ptr().cast(), key.len(), false));
+        replace(slot, ffi::ext_php_rs_zend_string_init(key.as_ptr().cast(), key.len(), false));
+        if (*slot.get()).h == 0 {
+            sys::zend_string_hash_func(slot.get());
         }
-        let (string, mut index) = (slot.get(), 0);
-        // The engine's function takes the first digit on trust.
-        let element = if matches!(key, [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..])
-            && sys::_zend_handle_numeric_str_ex((*string).val.as_ptr(), key.len(), &raw mut index)
-        {
-            sys::zend_hash_index_lookup(array, index)
-        } else {
-            sys::zend_hash_lookup(array, string)
-        };
-        // The last of two equal keys wins.
+    }
+}
+
+/// The last of two equal keys wins.
+///
+/// # Safety
+/// `element` is in an array that nothing else owns.
+#[inline]
+unsafe fn emptied(element: *mut Zval) -> *mut Zval {
+    // SAFETY: the caller's promise.
+    unsafe {
         let earlier = element.read();
         store(element, Zval::new());
         release(earlier);
-        element
     }
+    element
 }
 
 /// Spares the usual short key a call to `memcmp`.

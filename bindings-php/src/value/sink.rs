@@ -20,7 +20,7 @@ use crate::engine::{Class, Literal, Object, call_function, guard, sys};
 pub struct Builder<'a> {
     place: Place,
     /// Where to go on when each open array ends.
-    outer: SmallVec<[Place; 8]>,
+    outer: SmallVec<[Saved; 8]>,
     keys: &'a Keys,
 }
 
@@ -38,7 +38,20 @@ impl Place {
     fn new(first: *mut Zval, len: usize, map: *mut ZendHashTable) -> Self {
         Self { next: first, end: first.wrapping_add(len), map }
     }
+
+    #[inline]
+    fn save(self) -> Saved {
+        if self.map.is_null() { (self.next, self.end) } else { (ptr::null_mut(), self.map.cast()) }
+    }
+
+    #[inline]
+    fn restore((next, end): Saved) -> Self {
+        if next.is_null() { Self::new(next, 0, end.cast()) } else { Self { next, end, map: ptr::null_mut() } }
+    }
 }
+
+/// A place between two values, in two words that stay in registers: a list's slots, or null and a map.
+type Saved = (*mut Zval, *mut Zval);
 
 /// The value that `write` streams.
 #[inline]
@@ -105,18 +118,18 @@ impl Builder<'_> {
             array = unsafe { ffi::_zend_new_array(u32::try_from(len).unwrap_or(u32::MAX)) };
             self.add(raw(ffi::IS_ARRAY_EX, ffi::zend_value { arr: array }));
         }
-        self.outer.push(self.place);
+        self.outer.push(self.place.save());
         self.place = Place::new(ptr::null_mut(), 0, ptr::null_mut());
         array
     }
 
     /// Dates and times with no zone stay ISO 8601 text, as PHP has no type for them.
     #[inline(never)]
-    fn typed(scalar: &Scalar<'_>) -> Result<Zval> {
+    fn typed(scalar: Scalar<'_>) -> Result<Zval> {
         if let Scalar::Bytes(bytes) = scalar {
             return typed_value(&BYTES, super::string(bytes)?);
         }
-        let text = match scalar {
+        let text = match &scalar {
             Scalar::Decimal(text) => super::string(text.as_bytes())?,
             _ => super::string(scalar.as_text()?.unwrap_or_default().as_bytes())?,
         };
@@ -155,7 +168,7 @@ impl Sink for Builder<'_> {
             Scalar::Int(int) => integer(int),
             Scalar::Float(dval) => raw(ffi::IS_DOUBLE, ffi::zend_value { dval }),
             Scalar::Text(text) => string(text.as_bytes()),
-            typed => Self::typed(&typed)?,
+            typed => Self::typed(typed)?,
         });
         Ok(())
     }
@@ -172,7 +185,7 @@ impl Sink for Builder<'_> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn end_list(&mut self) -> Result<()> {
-        self.place = self.outer.pop().expect("an array is open");
+        self.place = Place::restore(self.outer.pop().expect("an array is open"));
         Ok(())
     }
 

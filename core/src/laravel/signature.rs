@@ -41,8 +41,9 @@ fn digest(payload: Node<'_>, key: &AppKey) -> HmacSha256 {
 }
 
 fn feed_word(tag: u8, word: u64, mac: &mut HmacSha256) {
-    mac.update(&[tag]);
-    mac.update(&word.to_be_bytes());
+    let mut bytes = [tag; 9];
+    bytes[1..].copy_from_slice(&word.to_be_bytes());
+    mac.update(&bytes);
 }
 
 fn feed_text(text: &str, mac: &mut HmacSha256) {

@@ -18,13 +18,16 @@ impl Settings {
     /// Reads `"3"` and `3.0` as 3, and a list of waits as Laravel's text.
     pub fn read(payload: Node<'_>) -> Result<Self> {
         let flag = |node: Node<'_>| node.as_bool().or_else(|| Some(count(node)? != 0));
+        const KEYS: [&str; 6] = ["maxTries", "maxExceptions", "timeout", "retryUntil", "backoff", "failOnTimeout"];
+        let found = payload.get_each(KEYS);
+        let [tries, exceptions, timeout, until, backoff, fails] = std::array::from_fn(|at| (KEYS[at], found[at]));
         Ok(Self {
-            max_tries: setting(payload, "maxTries", count)?,
-            max_exceptions: setting(payload, "maxExceptions", count)?,
-            timeout: setting(payload, "timeout", count)?,
-            retry_until: setting(payload, "retryUntil", count)?,
-            backoff: setting(payload, "backoff", waits)?.into(),
-            fail_on_timeout: setting(payload, "failOnTimeout", flag)?.unwrap_or_default(),
+            max_tries: setting(tries, count)?,
+            max_exceptions: setting(exceptions, count)?,
+            timeout: setting(timeout, count)?,
+            retry_until: setting(until, count)?,
+            backoff: setting(backoff, waits)?.into(),
+            fail_on_timeout: setting(fails, flag)?.unwrap_or_default(),
         })
     }
 
@@ -41,8 +44,8 @@ impl Settings {
     }
 }
 
-fn setting<T>(payload: Node<'_>, key: &str, read: impl Fn(Node<'_>) -> Option<T>) -> Result<Option<T>> {
-    let Some(node) = payload.present(key).filter(|node| node.as_str() != Some("")) else { return Ok(None) };
+fn setting<T>((key, node): (&str, Option<Node<'_>>), read: impl Fn(Node<'_>) -> Option<T>) -> Result<Option<T>> {
+    let Some(node) = node.filter(|node| !node.is_null() && node.as_str() != Some("")) else { return Ok(None) };
     read(node).map(Some).ok_or_else(|| Error::malformed("must be a number, or null").within(key))
 }
 

@@ -193,27 +193,25 @@ impl<'a> Node<'a> {
     pub fn copy_to(self, sink: &mut impl Sink) -> Result<()> {
         let (parsed, end) = (self.parsed, self.end() as usize);
         let mut tokens = parsed.tokens[self.index as usize..end].iter();
+        let last = |rest: &std::slice::Iter<'_, Token>| Node { parsed, index: (end - rest.len() - 1) as u32 };
         while let Some(token) = tokens.next() {
-            let index = (end - tokens.len() - 1) as u32;
-            let taken = match *token {
-                Token::Key(span) => sink.key(parsed.text_at(span)),
-                Token::Text(span) => sink.scalar(Scalar::Text(parsed.text_at(span))),
-                Token::Int(int) => sink.scalar(Scalar::Int(int)),
-                Token::Float(float) => sink.scalar(Scalar::Float(float)),
-                Token::Bool(flag) => sink.scalar(Scalar::Bool(flag)),
-                Token::Null => sink.scalar(Scalar::Null),
-                Token::List { len, .. } => sink.begin_list(len as usize),
-                Token::Map { len, .. } => sink.begin_map(len as usize),
-                Token::EndList => sink.end_list(),
-                Token::EndMap { len } => sink.end_map(len as usize),
+            let locate = |error| self.locate(last(&tokens).index, error);
+            match *token {
+                Token::Key(span) => sink.key(parsed.text_at(span)).map_err(locate)?,
+                Token::Text(span) => sink.scalar(Scalar::Text(parsed.text_at(span))).map_err(locate)?,
+                Token::Int(int) => sink.scalar(Scalar::Int(int)).map_err(locate)?,
+                Token::Float(float) => sink.scalar(Scalar::Float(float)).map_err(locate)?,
+                Token::Bool(flag) => sink.scalar(Scalar::Bool(flag)).map_err(locate)?,
+                Token::Null => sink.scalar(Scalar::Null).map_err(locate)?,
+                Token::List { len, .. } => sink.begin_list(len as usize).map_err(locate)?,
+                Token::Map { len, .. } => sink.begin_map(len as usize).map_err(locate)?,
+                Token::EndList => sink.end_list().map_err(locate)?,
+                Token::EndMap { len } => sink.end_map(len as usize).map_err(locate)?,
                 Token::BigInt(_) | Token::Typed { .. } => {
-                    let typed = Node { parsed, index };
+                    let typed = last(&tokens);
+                    copy(&typed, sink, 0).map_err(locate)?;
                     tokens = parsed.tokens[typed.end() as usize..end].iter();
-                    copy(&typed, sink, 0)
                 }
-            };
-            if let Err(error) = taken {
-                return Err(self.locate(index, error));
             }
         }
         Ok(())

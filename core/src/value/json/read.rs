@@ -97,13 +97,11 @@ impl Cursor<'_> {
         Error::malformed(format!("not valid JSON: expected {what} at line {line}, column {}", column + 1))
     }
 
-    /// Moves to the next quote, backslash or control character, and shows `visit` each block on the way.
+    /// Moves to the next quote, backslash or control character.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn skip_plain<const N: usize>(&mut self, mut visit: impl FnMut(usize, [u8; N])) {
+    fn skip_plain<const N: usize>(&mut self) {
         loop {
-            let block = self.ahead();
-            visit(self.at, block);
-            match specials(block) {
+            match specials::<N>(self.ahead()) {
                 0 => self.at += N,
                 found => return self.at += found.trailing_zeros() as usize,
             }
@@ -205,26 +203,32 @@ impl Unescaped<'_> {
         }
         let (out, mut len) = (self.bytes.as_mut_slice(), self.len);
         loop {
-            let behind = cursor.at - len;
-            cursor.skip_plain::<BLOCK>(|at, block| out[at - behind..][..BLOCK].copy_from_slice(&block));
-            len = cursor.at - behind;
-            if cursor.peek() != b'\\' {
-                self.len = len;
-                return if cursor.eat(b"\"") { Ok(cursor.at) } else { Err(cursor.expected("a closing quote")) };
-            }
-            cursor.at += 1;
-            if cursor.peek() != b'u' {
-                out[len] = cursor.short_escape()?;
-                len += 1;
-                continue;
-            }
-            // Python and PHP escape all that is not ASCII, so these come in runs.
-            loop {
-                len += cursor.unicode_escape()?.encode_utf8(&mut out[len..][..4]).len();
-                if cursor.ahead() != *b"\\u" {
+            let (start, found) = (cursor.at, u64::from(specials::<BLOCK>(cursor.ahead())));
+            // One look at a block serves for all its escapes.
+            while cursor.at < start + BLOCK {
+                let run = ((found | 1 << BLOCK) >> (cursor.at - start)).trailing_zeros() as usize;
+                out[len..][..BLOCK].copy_from_slice(&cursor.ahead::<BLOCK>());
+                (len, cursor.at) = (len + run, cursor.at + run);
+                if cursor.at == start + BLOCK {
                     break;
                 }
-                cursor.at += 1;
+                if !cursor.eat(b"\\") {
+                    self.len = len;
+                    return if cursor.eat(b"\"") { Ok(cursor.at) } else { Err(cursor.expected("a closing quote")) };
+                }
+                if cursor.peek() != b'u' {
+                    out[len] = cursor.short_escape()?;
+                    len += 1;
+                    continue;
+                }
+                // Python and PHP escape all that is not ASCII, so these come in runs.
+                loop {
+                    len += cursor.unicode_escape()?.encode_utf8(&mut out[len..][..4]).len();
+                    if cursor.ahead() != *b"\\u" {
+                        break;
+                    }
+                    cursor.at += 1;
+                }
             }
         }
     }
@@ -339,7 +343,7 @@ impl Reader<'_, '_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn string<const N: usize>(&mut self, token: fn(Span) -> Token) -> Result<()> {
         let start = self.cursor;
-        self.cursor.skip_plain::<N>(|_, _| {});
+        self.cursor.skip_plain::<N>();
         if self.cursor.peek() == b'"' {
             self.tokens.push(token(span(start.at, self.cursor.at, false)));
             self.cursor.at += 1;
