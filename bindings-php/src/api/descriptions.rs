@@ -8,7 +8,7 @@ use ext_php_rs::types::Zval;
 
 use crate::classes::{CANVAS, JOB, TASK};
 use crate::engine::{Call, Object};
-use crate::value::{Elements, list, map, share, string};
+use crate::value::{Elements, is_absent, list, map, share, string};
 
 pub struct Canvas;
 
@@ -73,14 +73,27 @@ type Describe = fn(&Zval, usize, &mut Described) -> Result<Zval>;
 fn describe_work(work: &Zval, depth_left: usize, described: &mut Described) -> Result<Zval> {
     match Object::of(work) {
         Some(task) if TASK.is(task) => {
-            let [name, args, kwargs, .., link, link_error] = TASK.slots(task) else { unreachable!("see the stub") };
-            let options = map(TASK.fields(task).take(TASK.slots(task).len() - 2).skip(3))?;
-            // The core need not read options that are not there.
-            let options = if options.array().is_some_and(|options| options.is_empty()) { Zval::new() } else { options };
+            let [name, args, kwargs, options @ .., link, link_error] = TASK.slots(task) else {
+                unreachable!("see the stub")
+            };
+            // The core need not read what is not there.
+            let options = match options.iter().all(is_absent) {
+                true => Zval::new(),
+                false => map(TASK.fields(task).skip(3).take(options.len()))?,
+            };
             let mut nested = |key, works| describe_each(key, works, depth_left, described, describe_work);
             let (link, link_error) = (nested("link", link)?, nested("linkError", link_error)?);
-            let call = [("task", name), ("args", args), ("kwargs", kwargs)];
-            map(call.into_iter().chain([("options", &options), ("link", &link), ("linkError", &link_error)]))
+            let absent = Zval::new();
+            let [args, kwargs] = [args, kwargs]
+                .map(|given| if given.array().is_some_and(|all| all.is_empty()) { &absent } else { given });
+            map([
+                ("task", name),
+                ("args", args),
+                ("kwargs", kwargs),
+                ("options", &options),
+                ("link", &link),
+                ("linkError", &link_error),
+            ])
         }
         Some(canvas) if CANVAS.is(canvas) => {
             let [kind, parts, body, id, queue, link, link_error, headers] = CANVAS.slots(canvas) else {
@@ -116,6 +129,7 @@ fn describe_job(job: &Zval, depth_left: usize, described: &mut Described) -> Res
 }
 
 /// The keys of `items` do not matter, so that the result of `array_filter` will do.
+#[inline]
 fn describe_each(
     key: &str,
     items: &Zval,

@@ -14,12 +14,17 @@ pub fn nothing(_: &Call<'_>) -> Result<Zval> {
 
 /// A constructor whose parameters are all promoted to properties.
 pub fn promote(call: &Call<'_>) -> Result<Zval> {
-    let class = call.method.class;
+    let (class, given) = (call.method.class, call.arguments);
     if class.slots(call.this()).iter().any(|field| value::type_code(field) != ffi::IS_UNDEF) {
         return Err(object::constructed_twice());
     }
-    let left_out = call.method.parameters[call.arguments.len()..].iter().filter_map(|parameter| parameter.default);
-    class.fill(call.this(), call.arguments.iter().map(value::share).chain(left_out.map(Literal::value)));
+    let left_out = &call.method.parameters[given.len()..];
+    class.fill_from(0, call.this(), given.iter().map(value::share));
+    class.fill_from(
+        given.len(),
+        call.this(),
+        left_out.iter().map(|it| it.default.map_or_else(Zval::new, Literal::value)),
+    );
     Ok(Zval::new())
 }
 

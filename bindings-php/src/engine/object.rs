@@ -14,7 +14,7 @@ use ext_php_rs::zend::ClassEntry;
 
 use super::{Class, guard, sys};
 use crate::process::Process;
-use crate::value::{release, type_code};
+use crate::value::{clear, store, type_code};
 
 /// The cycle collector cannot see into the state, so it must hold no PHP value that could lead back to the object.
 #[repr(C)]
@@ -167,16 +167,27 @@ impl Class {
 
     /// Sets the first of the properties that this class declares, to values of their types.
     pub fn fill(&self, object: Object<'_>, values: impl IntoIterator<Item = Zval>) {
+        self.fill_from(0, object, values.into_iter());
+    }
+
+    /// As [`Self::fill`], from the property at `start` on.
+    #[inline]
+    pub(super) fn fill_from(&self, start: usize, object: Object<'_>, values: impl Iterator<Item = Zval>) {
         let first = self.first_slot(object);
-        for (index, mut value) in (0..self.properties().len()).zip(values) {
-            // The second word of a property holds flags, such as "uninitialized".
-            value.u2.extra = 0;
+        for (index, value) in (start..self.properties().len()).zip(values) {
             // SAFETY: the object has this slot, and nothing borrows it while it is being built.
-            release(unsafe { first.add(index).replace(value) });
+            unsafe {
+                let slot = first.add(index);
+                clear(slot);
+                store(slot, value);
+                // The second word of a property holds flags, such as "uninitialized".
+                (*slot).u2.extra = 0;
+            }
         }
     }
 
     /// The values of the properties that this class declares. One that was never set is `IS_UNDEF`.
+    #[inline]
     pub fn slots<'a>(&self, object: Object<'a>) -> &'a [Zval] {
         // SAFETY: the object has a slot for each.
         unsafe { std::slice::from_raw_parts(self.first_slot(object), self.properties().len()) }
@@ -187,6 +198,7 @@ impl Class {
         self.properties().iter().map(|property| property.name).zip(self.slots(object))
     }
 
+    #[inline]
     fn first_slot(&self, object: Object<'_>) -> *mut Zval {
         assert!(self.includes(object), "the object is of another class");
         // SAFETY: a class's own properties are the last of its slots, and a subclass keeps them in place.

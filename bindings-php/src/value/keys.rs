@@ -7,7 +7,7 @@ use ext_php_rs::ffi;
 use ext_php_rs::types::{ZendHashTable, Zval};
 
 use super::array::{append, bytes};
-use super::{release, store};
+use super::clear;
 use crate::engine::sys;
 
 const SLOT_BITS: u32 = 10;
@@ -32,7 +32,7 @@ fn replace(slot: &Cell<*mut ffi::zend_string>, key: *mut ffi::zend_string) {
 }
 
 impl Keys {
-    /// The element of `array` at `key`, set to null. As in PHP, `"1"` is the integer key 1.
+    /// The element of `array` at `key`, which owns nothing. As in PHP, `"1"` is the integer key 1.
     ///
     /// # Safety
     /// `array` is an initialized map that nothing else owns.
@@ -42,17 +42,24 @@ impl Keys {
         unsafe {
             let mut index = 0;
             // The engine's function takes the first digit on trust.
-            if key.first().is_some_and(|first| *first <= b'9')
+            let element = if key.first().is_some_and(|first| *first <= b'9')
                 && matches!(key, [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..])
                 && sys::_zend_handle_numeric_str_ex(key.as_ptr().cast(), key.len(), &raw mut index)
             {
-                return emptied(sys::zend_hash_index_lookup(array, index));
-            }
-            let slot = &self.0[if key.len() <= LONGEST_KEY { slot_of(key) } else { 0 }];
-            if slot.get().is_null() || !is_same(bytes(slot.get()), key) {
-                learn(slot, key);
-            }
-            append(array, slot.get()).unwrap_or_else(|| emptied(sys::zend_hash_lookup(array, slot.get())))
+                sys::zend_hash_index_lookup(array, index)
+            } else {
+                let slot = &self.0[if key.len() <= LONGEST_KEY { slot_of(key) } else { 0 }];
+                if slot.get().is_null() || !is_same(bytes(slot.get()), key) {
+                    learn(slot, key);
+                }
+                if let Some(added) = append(array, slot.get()) {
+                    return added;
+                }
+                sys::zend_hash_lookup(array, slot.get())
+            };
+            // The last of two equal keys wins.
+            clear(element);
+            element
         }
     }
 }
@@ -66,21 +73,6 @@ fn learn(slot: &Cell<*mut ffi::zend_string>, key: &[u8]) {
             sys::zend_string_hash_func(slot.get());
         }
     }
-}
-
-/// The last of two equal keys wins.
-///
-/// # Safety
-/// `element` is in an array that nothing else owns.
-#[inline]
-unsafe fn emptied(element: *mut Zval) -> *mut Zval {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let earlier = element.read();
-        store(element, Zval::new());
-        release(earlier);
-    }
-    element
 }
 
 /// Spares the usual short key a call to `memcmp`.

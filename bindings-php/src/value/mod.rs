@@ -71,10 +71,26 @@ pub fn share(value: &Zval) -> Zval {
     }
 }
 
-/// Drops a value, with no call unless it is counted.
+/// Whether a value is null or unset.
 #[inline]
-pub fn release(value: Zval) {
-    if is_counted(&value) { drop(value) } else { std::mem::forget(value) }
+pub fn is_absent(value: &Zval) -> bool {
+    type_code(value) <= ffi::IS_NULL
+}
+
+/// Has `slot` let go of what it owns, if anything, which leaves it null.
+///
+/// # Safety
+/// `slot` is writable, and nothing borrows it.
+#[inline]
+pub unsafe fn clear(slot: *mut Zval) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if is_counted(&*slot) {
+            let earlier = slot.read();
+            store(slot, Zval::new());
+            drop(earlier);
+        }
+    }
 }
 
 /// The engine's `IS_*` code.

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::array::fill_with_nulls;
 use super::keys::{KEYS, Keys};
-use super::{boolean, integer, raw, share, store, type_code};
+use super::{boolean, integer, is_absent, raw, share, store};
 use crate::classes::{BIG_INTEGER, BYTES, DECIMAL, TYPED_VALUE, UUID};
 use crate::engine::{Class, Literal, Object, call_function, guard, sys};
 
@@ -24,7 +24,7 @@ pub struct Builder<'a> {
     keys: &'a Keys,
 }
 
-/// The null slots from `next` to `end` take the coming values: the root, a list's items, or the element of a key.
+/// The slots from `next` to `end` own nothing, and take the coming values: the root, a list's items, or the element of a key.
 #[derive(Clone, Copy)]
 struct Place {
     next: *mut Zval,
@@ -73,7 +73,7 @@ pub fn to_php<'a>(source: impl Source<'a>) -> Result<Zval> {
 
 /// A PHP array of the entries that are not null.
 pub fn map<'k, 'v>(entries: impl IntoIterator<Item = (&'k str, &'v Zval)>) -> Result<Zval> {
-    let mut entries = entries.into_iter().filter(|(_, value)| type_code(value) > ffi::IS_NULL).peekable();
+    let mut entries = entries.into_iter().filter(|(_, value)| !is_absent(value)).peekable();
     if entries.peek().is_none() {
         return Ok(Literal::EmptyArray.value());
     }
@@ -100,7 +100,7 @@ impl Builder<'_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn add(&mut self, value: Zval) {
         assert!(self.place.next != self.place.end, "a value has a key, or a list that announced it");
-        // SAFETY: the slot is null, and its array does not move before the next key.
+        // SAFETY: the slot owns nothing, and its array does not move before the next key.
         unsafe {
             store(self.place.next, value);
             self.place.next = self.place.next.add(1);
