@@ -7,7 +7,9 @@ use super::{Value, base64, number};
 use crate::Result;
 
 /// A value that holds no other.
+// A tag of one byte is written alone and then read as part of a word, which stalls the processor.
 #[derive(Clone, PartialEq)]
+#[repr(u64)]
 pub enum Scalar<'a> {
     /// Null, or Python's `None`.
     Null,
