@@ -18,11 +18,11 @@ use crate::{Error, Result};
 const PERSISTENT: u64 = 2;
 
 impl<'e> Encoding<'e> {
-    pub(super) fn send<'a, S: Source<'a>>(&mut self, task: Task<S>) -> Result<()> {
-        let sent = self.content(&task).and_then(|content| match self.encoder.transport {
-            Transport::RabbitMq => self.publish(&task, &content),
-            Transport::Redis => self.push(&task, &content),
-            Transport::ServiceBus => self.enqueue(&task, &content),
+    pub(super) fn send<'a, S: Source<'a>>(&mut self, task: &Task<S>) -> Result<()> {
+        let sent = self.content(task).and_then(|content| match self.encoder.transport {
+            Transport::RabbitMq => self.publish(task, &content),
+            Transport::Redis => self.push(task, &content),
+            Transport::ServiceBus => self.enqueue(task, &content),
         });
         sent.map_err(|error| task.locate(error))?;
         self.spend(self.sends.last().map_or(0, |step| step.body().len()))

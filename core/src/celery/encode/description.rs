@@ -89,8 +89,10 @@ impl Encoding<'_> {
             fields(work, keys).map_err(|error| scope.locate(error))?;
         let (mut flow, shape) = match (task, chain, group, chord, body) {
             (Some(name), None, None, None, None) => {
-                let (task, shape) = self.described_task(&name, options, scope).map_err(|error| scope.locate(error))?;
-                (Flow::of(Stage::Task(Task { args, kwargs, path: scope.path.clone(), ..task })), shape)
+                let (mut task, shape) =
+                    self.described_task(&name, options, scope).map_err(|error| scope.locate(error))?;
+                (task.args, task.kwargs, task.path) = (args, kwargs, scope.path.clone());
+                (Flow::of(Stage::Task(task)), shape)
             }
             (None, chain, group, chord, body) if args.is_none() && kwargs.is_none() => {
                 let own: Option<WorkflowOptions> =

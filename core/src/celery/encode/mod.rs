@@ -173,17 +173,20 @@ impl Encoding<'_> {
     /// Sends the tasks that `flow` starts with; they carry the rest. `input` is the result of the step before it.
     fn start<'a, S: Source<'a>>(&mut self, flow: Flow<S>, input: Option<&Json>) -> Result<()> {
         let mut stages = flow.into_stages();
-        let Some(first) = stages.next() else { return Ok(()) };
+        let Some(mut first) = stages.next() else { return Ok(()) };
         let mut rest = Vec::with_capacity(stages.len());
         for stage in stages.rev() {
             rest.push(self.stage_signature(&stage)?);
         }
         match first {
-            Stage::Task(task) => self.send(Task { input: input.cloned(), chain: rest, ..task }),
+            Stage::Task(ref mut task) => {
+                (task.input, task.chain) = (input.cloned(), rest);
+                self.send(task)
+            }
             Stage::Group { id, members, .. } => self.start_members(members, id, None, input),
             Stage::Chord { members, body, .. } if members.is_empty() => {
                 self.check_chords()?;
-                self.send(Task { input: Some(Json::from(&b"[]"[..])), chain: rest, ..body })
+                self.send(&Task { input: Some(Json::from(&b"[]"[..])), chain: rest, ..body })
             }
             Stage::Chord { id, members, body } => {
                 self.check_chords()?;

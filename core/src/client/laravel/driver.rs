@@ -112,18 +112,14 @@ impl Driver {
         let (driver, asked) = (self.clone(), lane.ask(wait));
         runtime::complete(done, async move {
             let Some((delivery, is_watched)) = lane.next(asked, wait).await? else { return Ok(Pulled::Empty) };
-            let (exchange, routing_key) = (delivery.exchange().into(), delivery.routing_key().into());
-            let original = Original { message: delivery.message().clone(), exchange, routing_key };
-            let job = driver.0.policy.adopt(&lane.name, original);
-            if delivery.redelivered() || job.task().is_some() {
-                // Boxed, since its state is large and would be copied for every job.
-                return Box::pin(driver.admit(lane, job, delivery, is_watched)).await;
-            }
-            Ok(Pulled::Job(Box::new(Reserved::new(driver, lane, job, delivery))))
+            driver.admit(lane, delivery, is_watched).await
         });
     }
 
-    async fn admit(self, lane: Arc<Lane>, mut job: Adopted, delivery: Delivery, is_watched: bool) -> Result<Pulled> {
+    async fn admit(self, lane: Arc<Lane>, delivery: Delivery, is_watched: bool) -> Result<Pulled> {
+        let (exchange, routing_key) = (delivery.exchange().into(), delivery.routing_key().into());
+        let original = Original { message: delivery.message().clone(), exchange, routing_key };
+        let mut job = self.0.policy.adopt(&lane.name, original);
         match self.0.set_aside(&lane, &mut job, &delivery, is_watched).await {
             Ok(true) => return Ok(Pulled::Skipped),
             Ok(false) => {}
@@ -177,13 +173,14 @@ fn is_outage(error: &Error) -> bool {
 impl Shared {
     /// Settles a message that is not to run now. False if it is to run.
     async fn set_aside(&self, lane: &Lane, job: &mut Adopted, delivery: &Delivery, is_watched: bool) -> Result<bool> {
-        if delivery.redelivered() && lane.account_for_redelivery(self, job, delivery, is_watched).await? {
+        // What few jobs need is boxed, since its large state would otherwise be copied for every job.
+        if delivery.redelivered() && Box::pin(lane.account_for_redelivery(self, job, delivery, is_watched)).await? {
             return Ok(true);
         }
         let Some(task) = job.task().filter(|_| job.is_runnable()) else { return Ok(false) };
         let now = Instant::now();
         if task.expires().is_some_and(|expires| expires.since(now).is_zero()) {
-            if let Err(error) = async { self.send_answer(self.celery.answer_expired(task)?).await }.await {
+            if let Err(error) = Box::pin(async { self.send_answer(self.celery.answer_expired(task)?).await }).await {
                 log::warn!("an expired task on {} is dropped without an answer: {error}", lane.name);
             }
             return Pending::of(|done| delivery.ack(done)).await.map(|()| true);

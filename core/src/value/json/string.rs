@@ -16,6 +16,12 @@ fn write_any(text: &[u8], out: &mut Vec<u8>) {
     out.reserve(text.len() + 2 * BLOCK);
     out.push(b'"');
     let rest = write_blocks(text, out);
+    if let Some(last) = text.last_chunk::<BLOCK>().filter(|last| specials(**last) == 0) {
+        // The part of the last block that is already written had no escapes, so it can be written again.
+        out.truncate(out.len() + rest.len() - BLOCK);
+        out.extend_from_slice(last);
+        return out.push(b'"');
+    }
     let mut padded = [b' '; 2 * BLOCK];
     padded[..rest.len()].copy_from_slice(rest);
     let padding_written = BLOCK - write_blocks(&padded[..rest.len() + BLOCK], out).len();
