@@ -213,12 +213,36 @@ impl<K: Sink> Walk<'_, K> {
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn utf8(bytes: &[u8]) -> Result<&str> {
     // Most keys and many values are short ASCII, for which the call below costs more than its work.
-    if bytes.len() < 64 && bytes.is_ascii() {
+    if is_short_ascii(bytes) {
         // SAFETY: ASCII is UTF-8.
         return Ok(unsafe { std::str::from_utf8_unchecked(bytes) });
     }
     simdutf8::basic::from_utf8(bytes)
         .map_err(|_| Error::input("the text is not valid UTF-8; convert it, or send it as bytes"))
+}
+
+/// Pieces that overlap cover each range of lengths, where `is_ascii` would loop over the bytes.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn is_short_ascii(bytes: &[u8]) -> bool {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn ends<const N: usize>(bytes: &[u8]) -> u128 {
+        let word = |piece: &[u8]| {
+            let mut word = [0; 16];
+            word[..N].copy_from_slice(piece);
+            u128::from_le_bytes(word)
+        };
+        word(&bytes[..N]) | word(&bytes[bytes.len() - N..])
+    }
+    let bits = match bytes.len() {
+        0 => 0,
+        len @ 1..4 => u128::from(bytes[0] | bytes[len / 2] | bytes[len - 1]),
+        4..8 => ends::<4>(bytes),
+        8..16 => ends::<8>(bytes),
+        16..32 => ends::<16>(bytes),
+        len @ 32..64 => ends::<16>(&bytes[..32]) | ends::<16>(&bytes[len - 32..]),
+        _ => return false,
+    };
+    bits & u128::from_le_bytes([0x80; 16]) == 0
 }
 
 /// Converts the whole blocks of ASCII that `units` starts with, and returns their length. These loops compile to vector
@@ -301,5 +325,20 @@ impl Scratch {
         let room = &mut self.room(text.len())[..text.len()];
         room.copy_from_slice(text.as_bytes());
         utf8(room)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_byte_that_is_not_utf8_is_noticed_anywhere_in_short_text() {
+        for len in 0..70 {
+            assert!(super::utf8(&vec![0x7f; len]).is_ok());
+            for at in 0..len {
+                let mut bytes = vec![b'a'; len];
+                bytes[at] = 0x80;
+                assert!(super::utf8(&bytes).is_err(), "at {at} of {len}");
+            }
+        }
     }
 }

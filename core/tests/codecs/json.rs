@@ -147,3 +147,12 @@ fn what_a_sink_refuses_in_a_document_has_its_path() {
     let refusal = document.root().copy_to(&mut json::Writer::new(Dialect::Php, 100)).unwrap_err();
     assert_eq!(refusal.path(), Some("b[1].c"));
 }
+
+#[test]
+fn integers_of_every_length_are_written_as_they_are_displayed() {
+    let edges = (0..19).flat_map(|power| [-1, 0, 1].map(|step| 10i64.pow(power) + step));
+    let ints: Vec<_> = (0..10_000).map(|four_digits| four_digits * 10_001).chain(edges).collect();
+    for int in ints.into_iter().flat_map(|int| [int, -int]) {
+        assert_eq!(text(&int.into()), int.to_string());
+    }
+}

@@ -6,9 +6,27 @@ use lexical_write_integer::ToLexical;
 pub(super) fn integer(int: i64, out: &mut Vec<u8>) {
     const LONGEST: usize = "-9223372036854775808".len();
     let start = out.len();
+    if let Ok(small @ ..100_000_000) = u64::try_from(int) {
+        let (digits, len) = eight_digits(small);
+        out.extend_from_slice(&digits);
+        return out.truncate(start + len);
+    }
     out.extend_from_slice(&[0; LONGEST]);
     let len = int.to_lexical(&mut out[start..]).len();
     out.truncate(start + len);
+}
+
+/// The digits of a number under 10^8, and how many they are. Lengths vary too much to predict, so it has no branch.
+#[inline]
+fn eight_digits(number: u64) -> ([u8; 8], usize) {
+    // Each step splits every lane of the word in two, dividing by multiplying.
+    let fours = (number / 10_000) | (number % 10_000) << 32;
+    let hundreds = ((fours * 10_486) >> 20) & 0x7f_0000_007f;
+    let pairs = hundreds | (fours - hundreds * 100) << 16;
+    let tens = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
+    let digits = tens | (pairs - tens * 10) << 8;
+    let zeros = (digits | 1 << 56).trailing_zeros() / 8;
+    (((digits | u64::from_le_bytes([b'0'; 8])) >> (zeros * 8)).to_le_bytes(), 8 - zeros as usize)
 }
 
 /// Appends the shortest text that reads back as the finite `float`.
