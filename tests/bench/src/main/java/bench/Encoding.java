@@ -10,6 +10,7 @@ import io.github.crossqueue.Work;
 import java.io.IOException;
 import java.util.Map;
 import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
@@ -28,6 +29,7 @@ public class Encoding {
 
     private Map<String, Object> payload;
     private Encoder<Work> encoder;
+    private boolean isOurTurn;
 
     @Setup
     public void checkThatBothDoTheSameWork() throws IOException {
@@ -40,15 +42,24 @@ public class Encoding {
         }
     }
 
+    /** The sides take turns, starting with Crossqueue, since a shared machine's speed drifts within seconds. */
+    @Setup(Level.Iteration)
+    public void changeSides() {
+        isOurTurn = !isOurTurn;
+    }
+
     @Benchmark
-    public byte[] crossqueue() {
+    public byte[] encode() throws IOException {
+        return isOurTurn ? crossqueue() : jackson();
+    }
+
+    byte[] crossqueue() {
         return ((Step.Push)
                         encoder.encode(Task.named(TASK).kwargs(payload)).steps().get(0))
                 .body();
     }
 
-    @Benchmark
-    public byte[] jackson() throws IOException {
+    byte[] jackson() throws IOException {
         return JacksonEnvelope.encode(TASK, payload);
     }
 }

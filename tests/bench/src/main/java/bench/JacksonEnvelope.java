@@ -21,8 +21,7 @@ final class JacksonEnvelope {
             .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER)
             .build();
 
-    private static final RawValue EMBED =
-            new RawValue("{\"callbacks\":null,\"errbacks\":null,\"chain\":null,\"chord\":null}");
+    static final RawValue EMBED = new RawValue("{\"callbacks\":null,\"errbacks\":null,\"chain\":null,\"chord\":null}");
 
     private JacksonEnvelope() {}
 

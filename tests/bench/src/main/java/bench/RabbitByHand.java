@@ -1,6 +1,5 @@
 package bench;
 
-import com.fasterxml.jackson.databind.util.RawValue;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
@@ -19,9 +18,6 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** RabbitMQ's own client. Messages are persistent and mandatory, and each is confirmed. */
 final class RabbitByHand implements ByHand {
-    private static final RawValue EMBED =
-            new RawValue("{\"callbacks\":null,\"errbacks\":null,\"chain\":null,\"chord\":null}");
-
     private static final int CROSSQUEUES_PREFETCH = 16;
 
     private final String queue;
@@ -78,7 +74,9 @@ final class RabbitByHand implements ByHand {
                         "gen1234@localhost",
                         "retries",
                         0));
-        return publish(properties, JacksonEnvelope.MAPPER.writeValueAsBytes(List.of(List.of(), kwargs, EMBED)));
+        return publish(
+                properties,
+                JacksonEnvelope.MAPPER.writeValueAsBytes(List.of(List.of(), kwargs, JacksonEnvelope.EMBED)));
     }
 
     @Override
