@@ -22,8 +22,9 @@ impl<'a> Node<'a> {
     /// Takes the first value off `units`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn take(units: &mut &'a [u16]) -> Self {
-        let (&[tag, low, high], rest) = units.split_first_chunk().expect("a value has a header");
-        let (own, rest) = rest.split_at(size(low, high));
+        let (header @ &[tag, low, high], rest) = units.split_first_chunk().expect("a value has a header");
+        let (own, rest) =
+            if tag as u8 == tag::SMALL_INT { (&header[1..], rest) } else { rest.split_at(size(low, high)) };
         *units = rest;
         Self { tag: tag as u8, units: own }
     }
@@ -116,6 +117,7 @@ impl<'a> Source<'a> for Node<'a> {
             tag::FALSE => View::Scalar(Scalar::Bool(false)),
             tag::TRUE => View::Scalar(Scalar::Bool(true)),
             tag::INT => View::Scalar(Scalar::Int(self.long(0))),
+            tag::SMALL_INT => View::Scalar(Scalar::Int((size(self.units[0], self.units[1]) as i32).into())),
             tag::FLOAT => View::Scalar(Scalar::Float(f64::from_bits(self.long(0) as u64))),
             tag::TEXT => View::Utf16(self.units),
             tag::LIST => View::List(self.children()),

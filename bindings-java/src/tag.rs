@@ -36,3 +36,5 @@ pub const SPILLED: u8 = 23;
 /// In a reply: the body that the call returned as its array. The rest of the reply is then written over the request:
 /// this tag, its length, and a unit for each byte.
 pub const BODY_APART: u8 = 24;
+/// In a request: an integer of 32 bits, which stands in place of the size.
+pub const SMALL_INT: u8 = 25;

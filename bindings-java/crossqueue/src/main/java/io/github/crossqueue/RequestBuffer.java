@@ -120,6 +120,10 @@ final class RequestBuffer implements AutoCloseable {
                 .number();
     }
 
+    void smallInt(int value) {
+        putInt(add(Tag.SMALL_INT, 0) - 2, value);
+    }
+
     void number(char tag, long bits) {
         putLong(add(tag, 4), bits);
     }

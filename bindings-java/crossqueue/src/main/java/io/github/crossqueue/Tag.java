@@ -27,6 +27,7 @@ final class Tag {
     static final char ERROR = 22;
     static final char SPILLED = 23;
     static final char BODY_APART = 24;
+    static final char SMALL_INT = 25;
 
     private Tag() {}
 }

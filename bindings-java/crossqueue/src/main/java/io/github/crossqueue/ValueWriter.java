@@ -56,7 +56,7 @@ final class ValueWriter {
         if (value instanceof String text) {
             out.text(Tag.TEXT, text);
         } else if (value instanceof Integer number) {
-            out.number(Tag.INT, number);
+            out.smallInt(number);
         } else if (value instanceof Long number) {
             out.number(Tag.INT, number);
         } else if (value instanceof Double number) {
@@ -167,7 +167,7 @@ final class ValueWriter {
             } else if (array instanceof float[] floats) {
                 out.number(Tag.FLOAT, Double.doubleToRawLongBits(floats[i]));
             } else if (array instanceof int[] ints) {
-                out.number(Tag.INT, ints[i]);
+                out.smallInt(ints[i]);
             } else if (array instanceof long[] longs) {
                 out.number(Tag.INT, longs[i]);
             } else {

@@ -82,6 +82,7 @@ record ValueRow(String name, Object java, String python, Object back, String php
                         ordered("sku", "a", "quantity", 2L, "note", null),
                         "array(sku=string:a,quantity=int:2,note=null:null)"),
                 new ValueRow("byte", (byte) -1, "-1", -1L, "int:-1"),
+                new ValueRow("int", Integer.MIN_VALUE + 1, "-2147483647", -2147483647L, "int:-2147483647"),
                 same("long", Long.MIN_VALUE, "-9223372036854775808", "int:-9223372036854775808"),
                 new ValueRow("smallBigInteger", BigInteger.TEN, "10", 10L, "int:10"),
                 same("hugeInteger", BigInteger.TWO.pow(70).negate(), "-1180591620717411303424", null),
