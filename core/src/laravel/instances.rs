@@ -31,7 +31,10 @@ const FRAMEWORK_PROPERTIES: [&str; 16] = [
     "uniqueLockOwner",
 ];
 
-const DEEPEST: usize = Limits::DEEPEST * 2;
+/// Following an object or a reference takes two levels for each one that is written.
+fn deepest(limits: &Limits) -> usize {
+    (Document::deepest(limits) * 2).min(Limits::DEEPEST * 2)
+}
 
 type Property<'a> = (Cow<'a, str>, Node<'a>);
 
@@ -45,7 +48,7 @@ pub(super) fn copy_job(serialized: &[u8], limits: &Limits, sink: &mut impl Sink)
         walk.sink.key(name)?;
         match value.item() {
             Item::Array(members) if name == "chained" && members.as_list().is_some() => walk.chain(members),
-            _ => walk.value(*value, DEEPEST),
+            _ => walk.value(*value, deepest(limits)),
         }
         .map_err(|error| error.within(name))?;
     }
@@ -110,7 +113,7 @@ impl<K: Sink> Walk<'_, K> {
         for (index, (_, link)) in links.enumerate() {
             match link.as_bytes() {
                 Some(serialized) => self.link(serialized),
-                None => self.value(link, DEEPEST),
+                None => self.value(link, deepest(self.limits)),
             }
             .map_err(|error| error.at_index(index))?;
         }
@@ -120,7 +123,7 @@ impl<K: Sink> Walk<'_, K> {
     fn link(&mut self, serialized: &[u8]) -> Result<()> {
         let document = Document::parse(serialized, self.limits)?;
         let (class, properties) = job(&document)?;
-        self.with_class(class, "properties", |walk| walk.map(properties.into_iter(), DEEPEST))
+        self.with_class(class, "properties", |walk| walk.map(properties.into_iter(), deepest(walk.limits)))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -48,7 +48,7 @@ fn the_thread_starts_late_takes_no_signals_and_stops_on_request() {
     let (queue, publisher) = (unique_name(), publisher(&url_of("redis"), ""));
     assert!(io_threads().is_empty());
     send(&publisher, &queue, 0).unwrap();
-    let [status] = &io_threads()[..] else { panic!("not one thread") };
+    let [status] = eventually("one thread to have its name", || <[_; 1]>::try_from(io_threads()).ok());
     let blocked = status.lines().find_map(|line| line.strip_prefix("SigBlk:\t")).unwrap();
     let blocked = u64::from_str_radix(blocked, 16).unwrap();
     assert!([libc::SIGALRM, libc::SIGTERM, libc::SIGPIPE].iter().all(|signal| blocked >> (signal - 1) & 1 == 1));

@@ -115,3 +115,15 @@ fn references_cannot_nest_without_bound() {
     let nested = object_job(&format!(r#"O:1:"A":999:{{i:0;a:0:{{}}{links}}}"#));
     assert_eq!(Value::build(|sink| nested.copy_data(sink)).unwrap_err().kind(), ErrorKind::InvalidMessage);
 }
+
+#[test]
+fn references_nest_no_deeper_than_max_depth_allows() {
+    let links: String = (2..100).map(|slot| format!("i:{slot};a:1:{{i:0;R:{slot};}}")).collect();
+    let data = Value::map([("command", format!(r#"O:1:"A":99:{{i:0;a:0:{{}}{links}}}"#).into())]);
+    let body = text(&Value::map([("job", r"Illuminate\Queue\CallQueuedHandler@call".into()), ("data", data)]));
+    let read = |max_depth| {
+        let payload = Payload::parse(&body, &Limits { max_depth, ..Limits::default() }).unwrap();
+        Value::build(|sink| payload.copy_data(sink)).is_ok()
+    };
+    assert_eq!((read(100), read(10)), (true, false));
+}

@@ -6,7 +6,7 @@
 local prefix, wanted, lease, unix_seconds, sides = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4], ARGV[5]
 local hasty = ARGV[6] == '1'
 local now = now_ms()
-local expiry = string.format('%d', now + lease)
+local expiry = string.format('%.0f', now + lease)
 
 local function promote(list)
   local due = redis.call('ZRANGEBYSCORE', list.delayed, '-inf', unix_seconds, 'LIMIT', 0, 100)

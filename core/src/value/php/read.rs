@@ -82,9 +82,13 @@ impl<'a> Document<'a> {
     pub fn parse(bytes: &'a [u8], limits: &Limits) -> Result<Self> {
         u32::try_from(bytes.len()).map_err(|_| Limits::too_large(u32::MAX as usize))?;
         let mut reader = Reader { bytes, at: 0, tokens: Vec::with_capacity(64), numbered: Vec::with_capacity(64) };
-        // A job, a collection and a date each wrap their values in a level that the user did not write.
-        reader.value((limits.max_depth * 2 + 2).min(Limits::DEEPEST + 4))?;
+        reader.value(Self::deepest(limits))?;
         Ok(Self { bytes, text: simdutf8::basic::from_utf8(bytes).ok(), tokens: reader.tokens })
+    }
+
+    /// The most levels that it reads. A job, a collection and a date each add one that the user did not write.
+    pub fn deepest(limits: &Limits) -> usize {
+        (limits.max_depth * 2 + 2).min(Limits::DEEPEST + 4)
     }
 
     /// The whole value.
