@@ -3,6 +3,7 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
+use libmimalloc_sys::mi_malloc;
 use mimalloc::MiMalloc;
 
 const HUGE: usize = 2 << 20;
@@ -16,8 +17,14 @@ struct BySize;
 unsafe impl GlobalAlloc for BySize {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's promises are passed on.
-        unsafe { if layout.size() < HUGE { MiMalloc.alloc(layout) } else { System.alloc(layout) } }
+        // SAFETY: the caller's promises are passed on, and mimalloc aligns every block to a word.
+        unsafe {
+            match layout.size() {
+                HUGE.. => System.alloc(layout),
+                size if layout.align() <= align_of::<usize>() => mi_malloc(size).cast(),
+                _ => MiMalloc.alloc(layout),
+            }
+        }
     }
 
     #[inline]

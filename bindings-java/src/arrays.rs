@@ -6,7 +6,7 @@
 use std::ptr;
 
 use jni::EnvUnowned;
-use jni::objects::JCharArray;
+use jni::objects::{JByteArray, JCharArray};
 use jni::sys::{JNIEnv, JNINativeInterface__1_1, jbyteArray, jsize};
 
 /// The JVM, for as long as one native call lasts.
@@ -26,11 +26,24 @@ impl<'call> Jvm<'call> {
         unsafe { (functions.GetCharArrayRegion)(env, array.as_raw(), 0, length(units.len()), units.as_mut_ptr()) }
     }
 
-    /// Overwrites the start of `array`, which Java made long enough.
-    pub fn write(&self, array: &JCharArray<'call>, units: &[u16]) {
+    /// A copy of `array`.
+    pub fn bytes(&self, array: &JByteArray<'call>) -> Vec<u8> {
         let (env, functions) = self.functions();
-        // SAFETY: the JVM checks the array's bounds, and reads no more than `units` holds.
-        unsafe { (functions.SetCharArrayRegion)(env, array.as_raw(), 0, length(units.len()), units.as_ptr()) }
+        // SAFETY: the JVM fills as many bytes as the array has, which the vector has room for.
+        unsafe {
+            let len = (functions.GetArrayLength)(env, array.as_raw());
+            let mut bytes = Vec::<u8>::with_capacity(len as usize);
+            (functions.GetByteArrayRegion)(env, array.as_raw(), 0, len, bytes.as_mut_ptr().cast());
+            bytes.set_len(len as usize);
+            bytes
+        }
+    }
+
+    /// Overwrites the start of `array`, which Java made long enough.
+    pub fn write(&self, array: &JByteArray<'call>, bytes: &[u8]) {
+        let (env, functions) = self.functions();
+        // SAFETY: the JVM checks the array's bounds, and reads no more than `bytes` holds.
+        unsafe { (functions.SetByteArrayRegion)(env, array.as_raw(), 0, length(bytes.len()), bytes.as_ptr().cast()) }
     }
 
     /// A new array that holds `bytes`. If the heap has no room, Java throws as soon as the call returns.

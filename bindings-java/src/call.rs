@@ -10,13 +10,13 @@ use crossqueue::value::Limits;
 use crossqueue::value::options::OptionMap;
 use crossqueue::{ErrorKind, Outcome, Result, catch_panic};
 use jni::EnvUnowned;
-use jni::objects::JCharArray;
+use jni::objects::{JByteArray, JCharArray};
 use jni::sys::jbyteArray;
 
 use crate::arrays::Jvm;
 use crate::reply::Reply;
 use crate::request::Node;
-use crate::{completions, handles, logs, spill, tag};
+use crate::{completions, handles, logs, spill};
 
 pub struct Call<'a> {
     pub handle: i64,
@@ -65,15 +65,18 @@ impl<'a> Call<'a> {
     }
 }
 
+/// The request, how many of its units are used, and the room for a small reply.
+type Arrays<'local> = (JCharArray<'local>, i32, JByteArray<'local>);
+
 thread_local!(static SPARE: Cell<(Vec<u16>, Vec<u8>)> = const { Cell::new((Vec::new(), Vec::new())) });
 
 pub fn run<'local>(
     env: EnvUnowned<'local>,
     (handle, token): (i64, i64),
-    request: (JCharArray<'local>, i32),
-    operation: fn(Call<'_>) -> Result<()>,
+    arrays: Arrays<'local>,
+    operation: &mut dyn FnMut(Call<'_>) -> Result<()>,
 ) -> jbyteArray {
-    exchange(env, request, |mut units, reply| {
+    exchange(env, arrays, |mut units, reply| {
         let call = || {
             let given = Node::take(&mut units);
             let spilled = given.spill().map(spill::take).transpose()?;
@@ -87,28 +90,30 @@ pub fn run<'local>(
     })
 }
 
-/// Lends `answer` the first `length` units of `request`, and gives Java what it writes.
+/// Lends `answer` the request, and gives Java what it writes, in the way that `Native.Operation` describes.
 pub fn exchange<'local>(
     env: EnvUnowned<'local>,
-    (request, length): (JCharArray<'local>, i32),
+    (request, length, room): Arrays<'local>,
     answer: impl FnOnce(&[u16], &mut Reply) -> Result<()>,
 ) -> jbyteArray {
+    const LENGTH_BYTES: usize = size_of::<u16>();
     const LARGEST_KEPT: usize = 1 << 20;
     array_from(env, |jvm| {
         // Pinning the array would spare this copy, but stall the garbage collector for the whole call.
-        let ((mut units, buffer), length) = (SPARE.take(), length as usize);
+        let ((mut units, mut buffer), length) = (SPARE.take(), length as usize);
         units.resize(units.len().max(length), 0);
         jvm.read(&request, &mut units[..length]);
-        let reply = Reply::build(buffer, |reply| answer(&units[..length], reply));
-        let array = match reply.body_apart() {
-            Some(body) => {
-                let head = [tag::BODY_APART.into(), reply.bytes().len() as u16].into_iter();
-                jvm.write(&request, &Vec::from_iter(head.chain(reply.bytes().iter().copied().map(u16::from))));
-                jvm.byte_array(body)
-            }
-            None => jvm.byte_array(reply.bytes()),
+        buffer.clear();
+        buffer.extend([0; LENGTH_BYTES]);
+        let (mut buffer, apart) = Reply::build(buffer, |reply| answer(&units[..length], reply));
+        let array = if buffer.len() <= Reply::ROOM_BYTES {
+            let len = (buffer.len() - LENGTH_BYTES) as u16;
+            buffer[..LENGTH_BYTES].copy_from_slice(&len.to_le_bytes());
+            jvm.write(&room, &buffer);
+            apart.and_then(|step| jvm.byte_array(step.body()))
+        } else {
+            jvm.byte_array(&buffer[LENGTH_BYTES..])
         };
-        let buffer = reply.into_bytes();
         if buffer.capacity() <= LARGEST_KEPT {
             SPARE.set((units, buffer));
         }

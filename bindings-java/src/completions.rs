@@ -24,7 +24,7 @@ thread_local!(static AWAITED: Cell<Option<Pending<Vec<u8>>>> = const { Cell::new
 
 /// A completion whose result reaches Java under `token`, as `write` writes it.
 pub fn report<T>(token: i64, write: impl FnOnce(T, &mut Reply) -> Result<()> + Send + 'static) -> Completion<T> {
-    let reply = |result: Result<T>| Reply::build(Vec::new(), |reply| write(result?, reply)).into_bytes();
+    let reply = |result: Result<T>| Reply::build(Vec::new(), |reply| write(result?, reply)).0;
     if token == BLOCKING {
         let (done, pending) = Completion::pair();
         AWAITED.set(Some(pending));

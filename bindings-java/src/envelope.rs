@@ -1,6 +1,6 @@
 //! The operations of `Envelope`.
 
-use crossqueue::value::{Value, options};
+use crossqueue::value::{Scalar, Sink, Value};
 use crossqueue::{Envelope, Part, Result};
 
 use crate::call::Call;
@@ -15,12 +15,13 @@ pub fn validate(call: Call<'_>) -> Result<()> {
 }
 
 fn read<'a>(call: Call<'a>, read: fn(&[u8], &Node<'a>) -> Result<Envelope>) -> Result<()> {
-    let [body, options, summary] = call.request.fields(["body", "options", "summary"])?;
+    let [body, options, summary] = call.request.items();
     let envelope = read(body.bytes(), &options)?;
     call.reply.text(envelope.kind())?;
-    call.reply.value(&envelope.id().into())?;
-    call.reply.value(&envelope.name().into())?;
-    call.reply.value(&if options::read(&summary)? { envelope.summary()? } else { Value::Null })?;
+    for text in [envelope.id(), envelope.name()] {
+        call.reply.scalar(text.map_or(Scalar::Null, Scalar::Text))?;
+    }
+    call.reply.value(&if summary.is_true() { envelope.summary()? } else { Value::Null })?;
     call.reply.or_error(|reply| envelope.copy_part(Part::Data, reply));
     Ok(())
 }

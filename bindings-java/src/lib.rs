@@ -21,7 +21,7 @@ mod tag;
 use std::time::Duration;
 
 use jni::EnvUnowned;
-use jni::objects::{JCharArray, JClass};
+use jni::objects::{JByteArray, JCharArray, JClass};
 use jni::sys::{jbyteArray, jint, jlong};
 
 macro_rules! operations {
@@ -35,8 +35,9 @@ macro_rules! operations {
                 token: jlong,
                 request: JCharArray<'local>,
                 length: jint,
+                room: JByteArray<'local>,
             ) -> jbyteArray {
-                call::run(env, (handle, token), (request, length), $operation)
+                call::run(env, (handle, token), (request, length, room), &mut $operation)
             }
         };
     )*};
@@ -91,6 +92,27 @@ operations! {
     "deliveryReply" => messaging::reply,
 }
 
+/// The number goes up, here and in Java, with any change to the exports or to what [`tag`] describes.
+#[unsafe(export_name = "Java_io_github_crossqueue_Native_speaksLayout2")]
+extern "system" fn speaks_layout(_: EnvUnowned<'_>, _: JClass<'_>) {}
+
+#[unsafe(export_name = "Java_io_github_crossqueue_Native_publisherPublishBody")]
+extern "system" fn publish_body<'local>(
+    env: EnvUnowned<'local>,
+    _: JClass<'local>,
+    handle: jlong,
+    token: jlong,
+    request: JCharArray<'local>,
+    length: jint,
+    room: JByteArray<'local>,
+    body: JByteArray<'local>,
+) -> jbyteArray {
+    let jvm = arrays::Jvm(env);
+    let mut body = jvm.bytes(&body);
+    let mut publish = |call: call::Call<'_>| messaging::publish_body(call, std::mem::take(&mut body));
+    call::run(jvm.0, (handle, token), (request, length, room), &mut publish)
+}
+
 #[unsafe(export_name = "Java_io_github_crossqueue_Native_requestSpill")]
 extern "system" fn request_spill<'local>(
     env: EnvUnowned<'local>,
@@ -99,8 +121,9 @@ extern "system" fn request_spill<'local>(
     position: jint,
     units: JCharArray<'local>,
     length: jint,
+    room: JByteArray<'local>,
 ) -> jbyteArray {
-    call::exchange(env, (units, length), |units, reply| reply.int(spill::write(id, position as usize, units)?))
+    call::exchange(env, (units, length, room), |units, reply| reply.int(spill::write(id, position as usize, units)?))
 }
 
 #[unsafe(export_name = "Java_io_github_crossqueue_Native_awaitBriefly")]

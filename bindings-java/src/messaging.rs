@@ -26,6 +26,10 @@ pub fn publish(call: Call<'_>) -> Result<()> {
     call.reply.accepted(&call.target::<Publisher>()?.publish(&call.request, call.done())?)
 }
 
+pub fn publish_body(call: Call<'_>, body: Vec<u8>) -> Result<()> {
+    call.reply.accepted(&call.target::<Publisher>()?.publish_body(body, &call.request, call.done())?)
+}
+
 pub fn request(call: Call<'_>) -> Result<()> {
     let [message, timeout] = call.request.fields(["message", "timeout"])?;
     let publisher = call.target::<Publisher>()?;

@@ -13,37 +13,31 @@ pub struct Reply {
     bytes: Vec<u8>,
     /// The step whose body ends the reply, when that goes to Java as an array of its own.
     apart: Option<Step>,
+    /// Where the size of the innermost open list or map goes. Until that ends, the place holds the one before it.
+    open: u32,
 }
 
 impl Reply {
-    /// What `write` writes, or else its error or panic, in the memory of `buffer`.
-    pub fn build(mut buffer: Vec<u8>, write: impl FnOnce(&mut Self) -> Result<()>) -> Self {
-        buffer.clear();
-        let mut reply = Self { bytes: buffer, apart: None };
+    /// The size of the array that Java's `RequestBuffer` lends for a small reply.
+    pub const ROOM_BYTES: usize = 2048;
+
+    /// Adds to `bytes` what `write` writes, or else its error or panic. Gives them, and the step whose body is left out.
+    #[inline]
+    pub fn build(bytes: Vec<u8>, write: impl FnOnce(&mut Self) -> Result<()>) -> (Vec<u8>, Option<Step>) {
+        let (start, mut reply) = (bytes.len(), Self { bytes, apart: None, open: 0 });
         reply.or_error(write);
-        if reply.bytes.is_empty() {
+        if reply.bytes.len() == start {
             reply.bytes.push(tag::NULL);
         }
-        reply
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    pub fn into_bytes(self) -> Vec<u8> {
-        self.bytes
-    }
-
-    pub fn body_apart(&self) -> Option<&[u8]> {
-        self.apart.as_ref().map(Step::body)
+        (reply.bytes, reply.apart)
     }
 
     /// Adds what `write` writes, or in its place the error.
     pub fn or_error(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) {
-        let start = self.bytes.len();
+        let (start, open) = (self.bytes.len(), self.open);
         if let Err(error) = catch_panic(|| write(self)) {
             self.bytes.truncate(start);
+            self.open = open;
             self.error(&error);
         }
     }
@@ -100,10 +94,6 @@ impl Reply {
 
     /// A plan must end the reply to a call that is over when it returns.
     pub fn plan(&mut self, plan: Plan) -> Result<()> {
-        /// From here on, copying a body twice more costs more than another call into the JVM.
-        const LARGE_BODY: usize = 512;
-        /// What fits the smallest `RequestBuffer`.
-        const LONGEST_REST: usize = 2000;
         self.text(&plan.id)?;
         self.int(plan.steps.len() as i64)?;
         let mut steps = plan.steps.into_iter();
@@ -116,7 +106,8 @@ impl Reply {
             } else {
                 self.value(&step.describe()?)?;
             }
-            if steps.len() == 0 && step.body().len() >= LARGE_BODY && self.bytes.len() <= LONGEST_REST {
+            let spare = Self::ROOM_BYTES.checked_sub(self.bytes.len() + size_of::<u8>() + size_of::<u32>());
+            if steps.len() == 0 && spare.is_some_and(|spare| step.body().len() > spare) {
                 self.bytes.push(tag::BODY_APART);
                 self.apart = Some(step);
             } else {
@@ -138,27 +129,23 @@ impl Reply {
         self.bytes.extend_from_slice(bytes);
     }
 
-    fn date_time(&mut self, tag: u8, local: DateTime) {
-        self.tagged(tag, &local.year().to_le_bytes());
-        self.bytes
-            .extend([local.month(), local.day(), local.hour(), local.minute(), local.second()].map(|part| part as u8));
-        self.bytes.extend(local.subsec_nanosecond().to_le_bytes());
-    }
-}
-
-pub fn length(len: usize) -> [u8; 4] {
-    arrays::length(len).to_le_bytes()
-}
-
-impl Sink for Reply {
     #[inline]
-    fn scalar(&mut self, scalar: Scalar<'_>) -> Result<()> {
+    fn begin(&mut self, tag: u8, len: usize) -> Result<()> {
+        let outer = std::mem::replace(&mut self.open, self.bytes.len() as u32 + 1);
+        self.tagged(tag, [outer.to_le_bytes(), length(len)].as_flattened());
+        Ok(())
+    }
+
+    #[inline]
+    fn end(&mut self) -> Result<()> {
+        let (size, contents) = self.bytes[self.open as usize..].split_first_chunk_mut().expect("something is open");
+        self.open = u32::from_le_bytes(std::mem::replace(size, length(contents.len())));
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn typed(&mut self, scalar: Scalar<'_>) {
         match scalar {
-            Scalar::Null => self.bytes.push(tag::NULL),
-            Scalar::Bool(flag) => self.bytes.push(if flag { tag::TRUE } else { tag::FALSE }),
-            Scalar::Int(int) => self.tagged(tag::INT, &int.to_le_bytes()),
-            Scalar::Float(float) => self.tagged(tag::FLOAT, &float.to_le_bytes()),
-            Scalar::Text(text) => return Self::text(self, text),
             Scalar::BigInt(digits) => self.run(tag::BIG_INT, digits.as_bytes()),
             Scalar::Decimal(text) => self.run(tag::DECIMAL, text.as_bytes()),
             Scalar::Bytes(bytes) => self.run(tag::BYTES, bytes),
@@ -173,31 +160,60 @@ impl Sink for Reply {
                 let (high, low) = uuid.as_u64_pair();
                 self.tagged(tag::UUID, [high.to_le_bytes(), low.to_le_bytes()].as_flattened());
             }
+            _ => unreachable!("JSON's own values are written in line"),
+        }
+    }
+
+    fn date_time(&mut self, tag: u8, local: DateTime) {
+        self.tagged(tag, &local.year().to_le_bytes());
+        self.bytes
+            .extend([local.month(), local.day(), local.hour(), local.minute(), local.second()].map(|part| part as u8));
+        self.bytes.extend(local.subsec_nanosecond().to_le_bytes());
+    }
+}
+
+pub fn length(len: usize) -> [u8; 4] {
+    arrays::length(len).to_le_bytes()
+}
+
+impl Sink for Reply {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn scalar(&mut self, scalar: Scalar<'_>) -> Result<()> {
+        match scalar {
+            Scalar::Null => self.bytes.push(tag::NULL),
+            Scalar::Bool(flag) => self.bytes.push(if flag { tag::TRUE } else { tag::FALSE }),
+            Scalar::Int(int) => self.tagged(tag::INT, &int.to_le_bytes()),
+            Scalar::Float(float) => self.tagged(tag::FLOAT, &float.to_le_bytes()),
+            Scalar::Text(text) => return Self::text(self, text),
+            typed => self.typed(typed),
         }
         Ok(())
     }
 
+    #[inline]
     fn begin_list(&mut self, len: usize) -> Result<()> {
-        self.tagged(tag::LIST, &length(len));
-        Ok(())
+        self.begin(tag::LIST, len)
     }
 
+    #[inline]
     fn end_list(&mut self) -> Result<()> {
-        Ok(())
+        self.end()
     }
 
+    #[inline]
     fn begin_map(&mut self, len: usize) -> Result<()> {
-        self.tagged(tag::MAP, &length(len));
-        Ok(())
+        self.begin(tag::MAP, len)
     }
 
+    #[inline]
     fn key(&mut self, key: &str) -> Result<()> {
         self.bytes.extend(length(key.len()));
         self.bytes.extend_from_slice(key.as_bytes());
         Ok(())
     }
 
+    #[inline]
     fn end_map(&mut self, _len: usize) -> Result<()> {
-        Ok(())
+        self.end()
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crossqueue::value::options::{self, Seconds};
 use crossqueue::value::time::{self, Instant};
-use crossqueue::value::{Key, Limits, ObjectKind, Scalar, Source, Uuid, View, fields};
+use crossqueue::value::{Key, Limits, ObjectKind, Scalar, Source, Uuid, View, ascii, fields};
 use crossqueue::{Error, Result};
 
 use crate::tag;
@@ -32,6 +32,16 @@ impl<'a> Node<'a> {
     /// The values of a map with these keys; null for any that is absent.
     pub fn fields<const N: usize>(self, names: [&str; N]) -> Result<[Self; N]> {
         Ok(fields(&self, names)?.map(|field| field.unwrap_or(Self::NULL)))
+    }
+
+    /// The items of a list that is known to have this many.
+    pub fn items<const N: usize>(self) -> [Self; N] {
+        let mut items = self.children();
+        std::array::from_fn(|_| items.next().expect("Java and the core agree on the count"))
+    }
+
+    pub fn is_true(self) -> bool {
+        self.tag == tag::TRUE
     }
 
     pub fn text(self) -> Result<String> {
@@ -71,7 +81,7 @@ impl<'a> Node<'a> {
     }
 
     fn string(self) -> String {
-        String::from_utf16_lossy(self.units)
+        ascii(self.units).unwrap_or_else(|| String::from_utf16_lossy(self.units))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -1,8 +1,8 @@
 //! What a value is, in requests and replies. `Tag.java` has the same numbers.
 //!
 //! A request is 16-bit units: each value is its tag, its size in two units, and that many more, low unit first.
-//! A reply is bytes: each value is its tag and then its little-endian fields, with a length before text and bytes.
-//! In both, a list or map starts with its count, and a map alternates keys and values.
+//! A reply is bytes: each value is its tag and then its little-endian fields, with a length before text, bytes, a list or a
+//! map. In both, a list or map starts with its count, and a map alternates keys and values.
 
 pub const NULL: u8 = 0;
 pub const FALSE: u8 = 1;
@@ -33,8 +33,7 @@ pub const TOO_LARGE: u8 = 21;
 pub const ERROR: u8 = 22;
 /// In place of a request that was spilled to native memory, with the id of that.
 pub const SPILLED: u8 = 23;
-/// In a reply: the body that the call returned as its array. The rest of the reply is then written over the request:
-/// this tag, its length, and a unit for each byte.
+/// In a reply: the body that the call returned as its array.
 pub const BODY_APART: u8 = 24;
 /// In a request: an integer of 32 bits, which stands in place of the size.
 pub const SMALL_INT: u8 = 25;

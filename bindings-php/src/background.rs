@@ -5,10 +5,8 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::ffi::CString;
 use std::rc::Rc;
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use crossqueue::client::runtime::lock;
 use crossqueue::client::{Completion, Pending};
 use crossqueue::message::Message;
 use crossqueue::{Result, celery};
@@ -20,8 +18,9 @@ use crate::wait;
 /// What an operation ends with.
 pub enum Answer {
     Done,
-    Output(celery::Output),
-    Reply(Message),
+    // Boxed, so that each of many sends takes little memory.
+    Output(Box<celery::Output>),
+    Reply(Box<Message>),
 }
 
 /// An operation that is under way or has ended.
@@ -31,33 +30,20 @@ pub struct Operation {
     answer: OnceCell<Result<Answer>>,
     /// Whether its caller knows how it ended.
     heard: Cell<bool>,
-    /// What to call at its end; `None` once it has ended.
-    listeners: Arc<Mutex<Option<Vec<Listener>>>>,
 }
-
-type Listener = Box<dyn FnOnce() + Send>;
 
 thread_local!(static SENDS: RefCell<VecDeque<(String, Rc<Operation>)>> = RefCell::default());
 
 impl Operation {
-    /// An operation, and the completion that ends it.
-    pub fn new() -> (Completion<Answer>, Rc<Self>) {
-        let (done, pending) = Completion::pair();
-        let listeners = Arc::new(Mutex::new(Some(Vec::<Listener>::new())));
-        let (process, answer, heard) = (Process::current(), OnceCell::new(), Cell::new(false));
-        let operation = Rc::new(Self { process, pending, answer, heard, listeners: listeners.clone() });
-        let done = Completion::new(move |answer| {
-            done.complete(answer);
-            let listeners = lock(&listeners).take();
-            listeners.into_iter().flatten().for_each(|listener| listener());
-        });
-        (done, operation)
+    /// An operation, and the completion that ends it with what `wrap` makes an answer of.
+    pub fn new<T: Send + 'static>(wrap: fn(T) -> Answer) -> (Completion<T>, Rc<Self>) {
+        let (done, pending) = Completion::pair_through(wrap);
+        (done, Rc::new(Self { process: Process::current(), pending, answer: OnceCell::new(), heard: Cell::new(false) }))
     }
 
     /// The same, for an operation that has no answer but its end.
     pub fn without_answer() -> (Completion<()>, Rc<Self>) {
-        let (done, operation) = Self::new();
-        (done.adapt(|()| Ok(Answer::Done)), operation)
+        Self::new(|()| Answer::Done)
     }
 
     /// Whether it has ended.
@@ -82,10 +68,7 @@ impl Operation {
     /// Calls `listener` when it has ended, on any thread.
     pub fn listen(&self, listener: impl FnOnce() + Send + 'static) -> Result<()> {
         self.process.check()?;
-        match &mut *lock(&self.listeners) {
-            Some(listeners) => listeners.push(Box::new(listener)),
-            None => listener(),
-        }
+        self.pending.listen(listener);
         Ok(())
     }
 

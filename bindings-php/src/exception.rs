@@ -8,7 +8,7 @@ use ext_php_rs::ffi;
 use ext_php_rs::types::Zval;
 
 use crate::classes;
-use crate::engine::{Class, Object, guard};
+use crate::engine::{Class, Object, guard, run_interrupts};
 use crate::value::{boolean, optional_string, string, to_php};
 
 fn class_of(kind: ErrorKind) -> &'static Class {
@@ -40,6 +40,8 @@ pub fn throw(error: &Error) -> Result<()> {
     ];
     let remote = error.failure().filter(|_| error.kind() == ErrorKind::TaskFailed).map(remote).transpose()?;
     let message = CString::new(error.to_string().replace('\0', "\\0")).unwrap_or_default();
+    // PHP drops a signal whose handler falls due while an exception is on its way to a `catch`.
+    run_interrupts()?;
     guard(|| {
         // SAFETY: the class is a registered exception, and the engine keeps the object that it returns.
         let thrown =

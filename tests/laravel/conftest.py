@@ -5,6 +5,7 @@ import uuid
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from subprocess import TimeoutExpired
 
 import pika
 import pytest
@@ -113,7 +114,12 @@ class Inbox:
             error.add_note(self.logs())
             raise
         workers[-1].terminate()
-        workers[-1].wait(60)
+        try:
+            workers[-1].wait(20)
+        except TimeoutExpired:
+            # PHP drops a signal that comes while an exception unwinds, as those of failing jobs do.
+            workers[-1].terminate()
+            workers[-1].wait(40)
         return len(workers)
 
     def logs(self):

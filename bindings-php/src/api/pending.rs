@@ -69,7 +69,7 @@ impl Pending {
         match (this.operation.wait()?, &this.kind) {
             (Answer::Done, Kind::Send(answer)) => Ok(share(answer)),
             (Answer::Output(output), _) => build(|builder| output.copy_to(builder)),
-            (Answer::Reply(reply), Kind::Request(limits)) => Message::wrap(reply.clone(), limits),
+            (Answer::Reply(reply), Kind::Request(limits)) => Message::wrap((**reply).clone(), limits),
             _ => unreachable!("each kind has its own answer"),
         }
     }

@@ -8,10 +8,9 @@ use ext_php_rs::types::Zval;
 use super::pending::Kind;
 use super::{Message, Pending};
 use crate::background::{Answer, Operation};
-use crate::classes::BYTES;
 use crate::connections::Connection;
 use crate::engine::Call;
-use crate::value::{Loan, map, share, typed_value};
+use crate::value::{Loan, map};
 use crate::wait;
 
 type Shared = Connection<client::Publisher>;
@@ -38,8 +37,9 @@ impl Publisher {
     }
 
     pub fn request_async(call: &Call<'_>) -> Result<Zval> {
-        let (kind, (done, operation)) = (Kind::Request(*Shared::of(call)?.limits()), Operation::new());
-        Pending::accepted(request(call, done.adapt(|reply| Ok(Answer::Reply(reply))))?, operation, kind)
+        let (kind, (done, operation)) =
+            (Kind::Request(*Shared::of(call)?.limits()), Operation::new(|reply| Answer::Reply(Box::new(reply))));
+        Pending::accepted(request(call, done)?, operation, kind)
     }
 
     pub fn declare(call: &Call<'_>) -> Result<Zval> {
@@ -64,6 +64,5 @@ fn request(call: &Call<'_>, done: Completion<message::Message>) -> Result<Accept
 
 /// The description of a message: `$body`, which need not be text, and the arguments from `first_option` on.
 pub fn outgoing(call: &Call<'_>, first_option: usize) -> Result<Zval> {
-    let body = typed_value(&BYTES, share(call.argument("body")))?;
-    map([("body", &body)].into_iter().chain(call.named().skip(first_option)))
+    map([("body", call.argument("body"))].into_iter().chain(call.named().skip(first_option)))
 }

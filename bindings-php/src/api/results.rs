@@ -57,8 +57,8 @@ impl AsyncResult {
 
     pub fn get_async(call: &Call<'_>) -> Result<Zval> {
         let (Self { client, handle, .. }, timeout) = (call.state()?, call.seconds("timeout")?);
-        let (done, operation) = Operation::new();
-        let watch = client.wait(handle, timeout, done.adapt(|output| Ok(Answer::Output(output))));
+        let (done, operation) = Operation::new(|output| Answer::Output(Box::new(output)));
+        let watch = client.wait(handle, timeout, done);
         let kind = Kind::Result { watch, _result: crate::value::object(call.this()) };
         Pending::accepted(Accepted { id: handle.id().into(), full: false }, operation, kind)
     }

@@ -57,38 +57,62 @@ pub(super) fn interrupted() -> Error {
 /// Calls one of PHP's own functions.
 pub fn call_function(name: &str, arguments: &[Zval]) -> Result<Zval> {
     // SAFETY: the name is valid for its length.
-    call(unsafe { ffi::zend_fetch_function_str(name.as_ptr().cast(), name.len()) }, name, None, arguments)
-}
-
-/// Calls a method that takes no arguments.
-pub fn call_method(object: Object<'_>, name: &str) -> Result<Zval> {
-    // SAFETY: the class outlives its object, and the name is valid for its length.
-    let method = unsafe {
-        ffi::zend_hash_str_find_ptr_lc(&raw const (*object.class()).function_table, name.as_ptr().cast(), name.len())
-    };
-    call(method.cast(), name, Some(object), &[])
-}
-
-fn call(function: *mut ffi::zend_function, name: &str, this: Option<Object<'_>>, arguments: &[Zval]) -> Result<Zval> {
-    if function.is_null() {
+    let entry = unsafe { ffi::zend_fetch_function_str(name.as_ptr().cast(), name.len()) };
+    if entry.is_null() {
         return Err(Error::configuration(format!("PHP's {name} is needed here; take it out of disable_functions")));
     }
-    let (object, class) = this.map_or((ptr::null_mut(), ptr::null_mut()), |this| (this.as_ptr(), this.class()));
-    let (count, arguments) = (arguments.len() as u32, arguments.as_ptr().cast_mut());
-    let mut answer = Zval::new();
-    guard(|| {
-        // SAFETY: the function belongs to `class`, and the engine only copies the arguments.
-        unsafe {
-            ffi::zend_call_known_function(function, object, class, &raw mut answer, count, arguments, ptr::null_mut());
-        }
-        Ok(())
-    })?;
-    Ok(answer)
+    Function(entry).call(None, arguments)
+}
+
+/// A function or method, which lasts as long as the request.
+#[derive(Clone, Copy)]
+pub struct Function(*mut ffi::zend_function);
+
+impl Function {
+    /// A method that the class of `object` is known to have.
+    pub fn method(object: Object<'_>, name: &str) -> Self {
+        // SAFETY: the class outlives its object, and the name is valid for its length.
+        let entry = unsafe {
+            ffi::zend_hash_str_find_ptr_lc(
+                &raw const (*object.class()).function_table,
+                name.as_ptr().cast(),
+                name.len(),
+            )
+        };
+        assert!(!entry.is_null(), "the class implements its interface");
+        Self(entry.cast())
+    }
+
+    /// `this` is an object of the class that the method was found in.
+    pub fn call(self, this: Option<Object<'_>>, arguments: &[Zval]) -> Result<Zval> {
+        let (object, class) = this.map_or((ptr::null_mut(), ptr::null_mut()), |this| (this.as_ptr(), this.class()));
+        let (count, arguments) = (arguments.len() as u32, arguments.as_ptr().cast_mut());
+        let mut answer = Zval::new();
+        guard(|| {
+            // SAFETY: the function belongs to `class`, and the engine only copies the arguments.
+            unsafe {
+                ffi::zend_call_known_function(
+                    self.0,
+                    object,
+                    class,
+                    &raw mut answer,
+                    count,
+                    arguments,
+                    ptr::null_mut(),
+                );
+            }
+            Ok(())
+        })?;
+        Ok(answer)
+    }
 }
 
 /// Does what PHP does between two instructions: runs signal handlers and enforces `max_execution_time`.
 /// Handlers can call this extension, so hold no lock.
 pub fn run_interrupts() -> Result<()> {
+    if is_interrupted() {
+        return Err(interrupted());
+    }
     // SAFETY: the globals exist throughout a request, and the engine treats both flags as atomics.
     unsafe {
         let globals = ffi::ext_php_rs_executor_globals();

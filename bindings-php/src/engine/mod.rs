@@ -12,5 +12,5 @@ pub mod sys;
 pub use call::{Call, dispatch};
 pub(crate) use class::method;
 pub use class::{Class, Kind, Literal, Method, Type, Variable};
-pub use guard::{call_function, call_method, guard, run_interrupts};
+pub use guard::{Function, call_function, guard, run_interrupts};
 pub use object::Object;

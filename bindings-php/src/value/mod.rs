@@ -1,7 +1,9 @@
 //! PHP values to the core and back, with no tree in between.
 
 mod array;
+mod form;
 mod keys;
+mod properties;
 mod sink;
 mod source;
 
@@ -12,7 +14,7 @@ use crossqueue::Result;
 use ext_php_rs::ffi;
 use ext_php_rs::types::{ZendStr, Zval};
 pub use keys::release_keys;
-pub use sink::{Builder, build, list, map, to_php, typed_value};
+pub use sink::{Builder, build, list, map, to_php};
 pub use source::Loan;
 
 use crate::engine::{Object, guard};

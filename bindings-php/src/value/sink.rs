@@ -144,7 +144,7 @@ impl Builder<'_> {
 }
 
 /// A `Crossqueue\TypedValue` of the given class.
-pub fn typed_value(class: &Class, string: Zval) -> Result<Zval> {
+fn typed_value(class: &Class, string: Zval) -> Result<Zval> {
     let created = class.create([])?;
     TYPED_VALUE.fill(Object::of(&created).expect("the class is concrete"), [string]);
     Ok(created)

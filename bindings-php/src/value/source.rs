@@ -1,21 +1,20 @@
 //! Lends PHP values to the core.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 
 use crossqueue::value::time::Instant;
 use crossqueue::value::{Key, Limits, ObjectKind, Scalar, Source, Uuid, View};
 use crossqueue::{Error, Result};
 use ext_php_rs::ffi;
 use ext_php_rs::types::{ZendHashTable, Zval};
+use rustc_hash::FxHashMap;
 
 use super::array::{Elements, bytes};
+use super::form::{Form, Forms};
+use super::properties::Properties;
 use super::{map, share, string, type_code};
-use crate::classes::{
-    BACKED_ENUM, BIG_INTEGER, BYTES, COLLECTION, DATE_TIME_INTERFACE, DECIMAL, ENUM_CASE, JSON_SERIALIZABLE, MODEL_ID,
-    STD_CLASS, TYPED_VALUE, UNIT_ENUM, UUID,
-};
-use crate::engine::{Object, call_function, call_method};
+use crate::classes::{COLLECTION, ENUM_CASE, MODEL_ID, TYPED_VALUE, UNIT_ENUM};
+use crate::engine::{Function, Object, call_function};
 
 /// Keeps lent values alive and unchanged for one call.
 ///
@@ -23,9 +22,12 @@ use crate::engine::{Object, call_function, call_method};
 /// is behind a reference or inside an object, so the loan takes a share of each such value; PHP then copies on write.
 #[derive(Default)]
 pub struct Loan {
+    /// First, so that they are let go of before their objects.
+    tables: RefCell<Vec<Properties>>,
     held: RefCell<Vec<Zval>>,
     /// Where in `held` each object's `jsonSerialize` answer is, since the core may look at a value twice.
-    serialized: RefCell<Option<BTreeMap<u32, usize>>>,
+    serialized: RefCell<FxHashMap<u32, u32>>,
+    forms: Forms,
 }
 
 /// A PHP value as a [`Source`].
@@ -40,25 +42,29 @@ impl Loan {
     /// Lends a value that the caller owns, such as an argument.
     #[inline]
     pub fn lend<'a>(&'a self, value: &'a Zval) -> Lent<'a> {
-        Lent { value: value.value, type_code: type_code(value), loan: self }
+        self.lend_kept(value)
     }
 
     /// Lends a value and keeps it.
     pub fn hold(&self, value: Zval) -> Lent<'_> {
-        let lent = Lent { value: value.value, type_code: type_code(&value), loan: self };
+        let lent = self.lend_kept(&value);
         self.held.borrow_mut().push(value);
         lent
     }
 
-    fn json_serialize(&self, object: Object<'_>) -> Result<Lent<'_>> {
-        let known = self.serialized.borrow().as_ref().and_then(|known| known.get(&object.id()).copied());
-        if let Some(index) = known {
-            let answer = share(&self.held.borrow()[index]);
-            return Ok(self.hold(answer));
+    /// Lends a value that this loan keeps.
+    fn lend_kept(&self, value: &Zval) -> Lent<'_> {
+        Lent { value: value.value, type_code: type_code(value), loan: self }
+    }
+
+    fn json_serialize(&self, object: Object<'_>, method: Function) -> Result<Lent<'_>> {
+        if let Some(place) = self.serialized.borrow().get(&object.id()) {
+            return Ok(self.lend_kept(&self.held.borrow()[*place as usize]));
         }
-        let answer = self.hold(share(&call_method(object, "jsonSerialize")?));
-        self.serialized.borrow_mut().get_or_insert_default().insert(object.id(), self.held.borrow().len() - 1);
-        Ok(answer)
+        let answer = method.call(Some(object), &[])?;
+        let answer = if answer.is_reference() { share(&answer) } else { answer };
+        self.serialized.borrow_mut().insert(object.id(), self.held.borrow().len() as u32);
+        Ok(self.hold(answer))
     }
 }
 
@@ -106,13 +112,11 @@ impl<'a> Lent<'a> {
         }
         let mut object = self.object().ok_or_else(|| Error::input("a resource cannot be sent; send what it holds"))?;
         for _ in 0..Limits::DEEPEST {
-            if let Some(view) = self.view_typed(object)? {
-                return Ok(view);
-            }
-            if !JSON_SERIALIZABLE.includes(object) {
-                return self.view_plain(object);
-            }
-            let answer = self.loan.json_serialize(object)?;
+            let method = match self.loan.forms.of(object) {
+                Form::Serializable(method) => method,
+                form => return self.view_as(form, object),
+            };
+            let answer = self.loan.json_serialize(object, method)?;
             match answer.object() {
                 Some(itself) if itself == object => return self.view_properties(object),
                 Some(next) => object = next,
@@ -122,52 +126,49 @@ impl<'a> Lent<'a> {
         Err(Error::input("jsonSerialize keeps returning objects that serialize to one another"))
     }
 
-    /// Dates and our own classes. They come before `JsonSerializable`, which Carbon also is.
-    fn view_typed(&self, object: Object<'a>) -> Result<Option<View<'a, Self>>> {
+    #[inline]
+    fn view_as(&self, form: Form, object: Object<'a>) -> Result<View<'a, Self>> {
         let raw = || TYPED_VALUE.slots(object)[0].zend_str().map_or(&[][..], |string| string.as_bytes());
         let text = || String::from_utf8_lossy(raw().trim_ascii());
-        let described = |kind, description| Ok(Some(View::Object(kind, self.loan.hold(description))));
-        Ok(Some(View::Scalar(match object {
-            _ if BYTES.is(object) => Scalar::Bytes(raw()),
-            _ if DECIMAL.is(object) => Scalar::Decimal(text()),
-            _ if BIG_INTEGER.is(object) => Scalar::BigInt(text()),
-            _ if UUID.is(object) => Scalar::Uuid(
+        let described = |kind, description| Ok(View::Object(kind, self.loan.hold(description)));
+        Ok(View::Scalar(match form {
+            Form::Bytes => Scalar::Bytes(raw()),
+            Form::Decimal => Scalar::Decimal(text()),
+            Form::BigInteger => Scalar::BigInt(text()),
+            Form::Uuid => Scalar::Uuid(
                 Uuid::try_parse(&text()).map_err(|_| Error::input("not a UUID; write its 32 hexadecimal digits"))?,
             ),
-            _ if DATE_TIME_INTERFACE.includes(object) => Scalar::Instant(instant(object)?),
-            _ if ENUM_CASE.is(object) => return described(ObjectKind::Enum, map(ENUM_CASE.fields(object))?),
-            _ if MODEL_ID.is(object) => return described(ObjectKind::Model, map(MODEL_ID.fields(object))?),
-            _ if COLLECTION.is(object) => {
-                return described(ObjectKind::Collection, share(&COLLECTION.slots(object)[0]));
-            }
-            _ => return Ok(None),
-        })))
-    }
-
-    fn view_plain(&self, object: Object<'a>) -> Result<View<'a, Self>> {
-        if STD_CLASS.includes(object) {
-            return self.view_properties(object);
-        }
-        if BACKED_ENUM.includes(object) {
+            Form::Date => Scalar::Instant(instant(object)?),
+            Form::EnumCase => return described(ObjectKind::Enum, map(ENUM_CASE.fields(object))?),
+            Form::Model => return described(ObjectKind::Model, map(MODEL_ID.fields(object))?),
+            Form::Collection => return described(ObjectKind::Collection, share(&COLLECTION.slots(object)[0])),
+            Form::Properties | Form::Serializable(_) => return self.view_properties(object),
             // SAFETY: a backed case has two readonly properties, its name and its value.
-            return self.loan.lend(unsafe { &*object.first_slot().add(1) }).view();
-        }
-        // SAFETY: the class outlives its object.
-        let class = String::from_utf8_lossy(unsafe { bytes((*object.class()).name) });
-        // An anonymous class's name goes on, after a NUL, with the path of its file.
-        let class = class.split('\0').next().unwrap_or_default();
-        Err(Error::input(match UNIT_ENUM.includes(object) {
-            true => format!("the enum {class} has no values; back it with some, or send the case's name"),
-            false => format!("an object of {class} cannot be sent; implement JsonSerializable, or send an array"),
+            Form::BackedEnum => return self.loan.lend(unsafe { &*object.first_slot().add(1) }).view(),
+            Form::None => return Err(formless(object)),
         }))
     }
 
     /// An object's public properties, as a map even when there are none.
     fn view_properties(&self, object: Object<'a>) -> Result<View<'a, Self>> {
-        let properties = self.loan.hold(call_function("get_object_vars", &[super::object(object)])?);
-        // SAFETY: that function returns an array, which the loan now keeps.
-        Ok(View::Map(self.entries(unsafe { &*properties.value.arr })))
+        let properties = Properties::of(object)?;
+        // SAFETY: the loan keeps the table.
+        let entries = self.entries(unsafe { &*properties.table() });
+        self.loan.tables.borrow_mut().push(properties);
+        Ok(View::Map(entries))
     }
+}
+
+#[cold]
+fn formless(object: Object<'_>) -> Error {
+    // SAFETY: the class outlives its object.
+    let class = String::from_utf8_lossy(unsafe { bytes((*object.class()).name) });
+    // An anonymous class's name goes on, after a NUL, with the path of its file.
+    let class = class.split('\0').next().unwrap_or_default();
+    Error::input(match UNIT_ENUM.includes(object) {
+        true => format!("the enum {class} has no values; back it with some, or send the case's name"),
+        false => format!("an object of {class} cannot be sent; implement JsonSerializable, or send an array"),
+    })
 }
 
 /// Asks the function, since a subclass can override the method.

@@ -233,7 +233,7 @@ pub extern "C" fn crossqueue_value_scalar(
         match (&value.0).view()? {
             View::Scalar(Scalar::Bytes(bytes)) => give(data, bytes.to_vec()),
             View::Scalar(Scalar::Decimal(text)) => give(data, text.into_owned()),
-            View::Scalar(scalar) => scalar.as_text()?.map_or_else(wrong_type, |text| give(data, text.into_owned())),
+            View::Scalar(scalar) => scalar.as_text()?.map_or_else(wrong_type, |text| give(data, text.to_owned())),
             _ => wrong_type(),
         }
     })

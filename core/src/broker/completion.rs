@@ -59,14 +59,21 @@ impl<T> Completion<T> {
 impl<T: Send + 'static> Completion<T> {
     /// A completion, and the means to wait for it.
     pub fn pair() -> (Self, Pending<T>) {
-        let slot = Arc::new(Mutex::new(Slot { result: None, has_ended: false, waker: None }));
+        Self::pair_through(|value| value)
+    }
+
+    /// As [`Self::pair`], with a success passed through `convert`.
+    pub fn pair_through<U: Send + 'static>(convert: impl FnOnce(T) -> U + Send + 'static) -> (Self, Pending<U>) {
+        let slot = Arc::new(Mutex::new(Slot { result: None, waker: None, listeners: Some(Vec::new()) }));
         let pending = Pending(slot.clone());
         let completion = Self::new(move |result| {
+            let result = result.map(convert);
             let mut slot = lock(&slot);
-            (slot.result, slot.has_ended) = (Some(result), true);
-            let waker = slot.waker.take();
+            slot.result = Some(result);
+            let (waker, listeners) = (slot.waker.take(), slot.listeners.take());
             drop(slot);
             waker.into_iter().for_each(Waker::wake);
+            listeners.into_iter().flatten().for_each(|listener| listener());
         });
         (completion, pending)
     }
@@ -92,8 +99,9 @@ pub(super) fn abandoned() -> Error {
 
 struct Slot<T> {
     result: Option<Result<T>>,
-    has_ended: bool,
     waker: Option<Waker>,
+    /// What to call at its end; none once it has ended.
+    listeners: Option<Vec<Box<dyn FnOnce() + Send>>>,
 }
 
 /// The result of a [`Completion::pair`], to await or to block on. It is given once.
@@ -132,7 +140,15 @@ impl<T> Pending<T> {
 
     /// Whether the operation has ended, even if its result was given already.
     pub fn has_ended(&self) -> bool {
-        lock(&self.0).has_ended
+        lock(&self.0).listeners.is_none()
+    }
+
+    /// Calls `listener` on any thread when the operation ends, or now if it has. It must not block.
+    pub fn listen(&self, listener: impl FnOnce() + Send + 'static) {
+        if let Some(listeners) = &mut lock(&self.0).listeners {
+            return listeners.push(Box::new(listener));
+        }
+        listener();
     }
 
     fn take(&self) -> Option<Result<T>> {

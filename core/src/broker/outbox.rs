@@ -46,6 +46,8 @@ pub(super) struct Outbox {
     obstacle: Obstacle,
     alarm: Pin<Box<Sleep>>,
     alarm_is_set: bool,
+    /// When requests were last taken.
+    looked_at: Instant,
     closers: Vec<Completion<()>>,
     /// Whether every handle was dropped, which closes it too.
     orphaned: bool,
@@ -62,6 +64,7 @@ pub(super) async fn serve(settings: Arc<Settings>, requests: UnboundedReceiver<R
         obstacle,
         alarm,
         alarm_is_set: false,
+        looked_at: Instant::now(),
         closers,
         orphaned: false,
     };
@@ -129,6 +132,7 @@ impl Outbox {
             },
             else => std::future::pending().await,
         }
+        self.looked_at = Instant::now();
         // Lets the sockets be looked at first: nobody may have done so since the broker closed this one.
         tokio::task::yield_now().await;
         for _ in 1..MOST_AT_ONCE {
@@ -136,6 +140,16 @@ impl Outbox {
             self.accept(request);
         }
         false
+    }
+
+    /// As [`Self::changed`]. While the broker `is_busy` with earlier sends, requests gather for a moment first, which
+    /// delays none of them, and spares their callers waking this thread for each.
+    pub async fn gathered(&mut self, is_busy: bool) -> bool {
+        const MOMENT: Duration = Duration::from_millis(1);
+        if is_busy {
+            sleep_until(self.looked_at + MOMENT).await;
+        }
+        self.changed().await
     }
 
     fn accept(&mut self, request: Request) {

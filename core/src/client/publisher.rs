@@ -98,8 +98,17 @@ impl Publisher {
     ///
     /// An error returned here means that nothing was sent, and `done` is not called.
     pub fn publish<'a>(&self, message: &impl Source<'a>, done: Completion<()>) -> Result<Accepted> {
-        let plan = Outgoing::read(message, &self.0.limits).and_then(|outgoing| self.plan(outgoing));
-        let (plan, done) = done.unless_refused(plan)?;
+        self.send(Outgoing::read(message, &self.0.limits), done)
+    }
+
+    /// As [`Self::publish`], with a body that is handed over, and so is not copied.
+    pub fn publish_body<'a>(&self, body: Vec<u8>, rest: &impl Source<'a>, done: Completion<()>) -> Result<Accepted> {
+        let limits = &self.0.limits;
+        self.send(Outgoing::read(rest, limits).and_then(|outgoing| outgoing.with_body(body, limits)), done)
+    }
+
+    fn send(&self, outgoing: Result<Outgoing>, done: Completion<()>) -> Result<Accepted> {
+        let (plan, done) = done.unless_refused(outgoing.and_then(|outgoing| self.plan(outgoing)))?;
         Ok(Accepted { id: plan.id.clone(), full: self.0.broker.run(plan, done) })
     }
 

@@ -262,9 +262,11 @@ impl<'a> Draft<'a> {
     }
 
     /// `key` needs no escaping.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn entry(&mut self, key: &'static str, value: Scalar<'_>) -> Result<()> {
-        ["\"", key, "\":"].into_iter().for_each(|text| self.json.literal(text));
+        self.json.literal("\"");
+        self.json.literal(key);
+        self.json.literal("\":");
         self.json.scalar(value)
     }
 

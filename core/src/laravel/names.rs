@@ -1,26 +1,40 @@
 //! PHP names as people type them.
 
-use crate::value::{Limits, Source, Value};
+use crate::value::{self, Limits, Source, Value};
 use crate::{Error, Result};
 
 /// Reads a part of a description that must be text.
 pub(super) fn text<'a>(source: &impl Source<'a>) -> Result<String> {
-    match Value::collect(source, Limits::DEEPEST)? {
-        Value::Text(text) => Ok(text),
-        other => Err(Error::input(format!("expected text, not {}", other.kind()))),
+    match value::text(source)? {
+        Some(text) => Ok(text),
+        None => Err(Error::input(format!("expected text, not {}", Value::collect(source, Limits::DEEPEST)?.kind()))),
     }
 }
 
 pub(super) fn is_identifier(name: &str) -> bool {
-    name.bytes().next().is_some_and(|first| !first.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || !(c.is_ascii() || c.is_whitespace()))
+    are_identifiers(name, |_| false)
+}
+
+/// Whether `name` is one identifier or more, with a separator between each two.
+#[inline]
+fn are_identifiers(name: &str, is_separator: impl Fn(char) -> bool) -> bool {
+    let mut is_at_start = true;
+    let fits = |c: char| {
+        let was_at_start = std::mem::replace(&mut is_at_start, is_separator(c));
+        match c {
+            'a'..='z' | 'A'..='Z' | '_' => true,
+            _ if c.is_ascii_digit() || is_separator(c) => !was_at_start,
+            _ => !(c.is_ascii() || c.is_whitespace()),
+        }
+    };
+    name.chars().all(fits) && !is_at_start
 }
 
 /// A class name as `get_class` spells it, which is the spelling that private properties are stored under.
 pub(super) fn class(typed: &str) -> Result<&str> {
     let name = typed.trim();
     let name = name.strip_prefix('\\').unwrap_or(name);
-    if name.split('\\').all(is_identifier) {
+    if are_identifiers(name, |c| c == '\\') {
         return Ok(name);
     }
     Err(Error::input(match name {
@@ -41,7 +55,7 @@ pub(super) fn handler(typed: &str) -> Result<(&str, &str)> {
     if !is_identifier(method) {
         return Err(Error::input(r"expected a method name after the @, as App\Jobs\GatewayJob@handle"));
     }
-    let is_container_key = target.split(['.', '-', ':']).all(is_identifier);
+    let is_container_key = are_identifiers(target, |c| matches!(c, '.' | '-' | ':'));
     Ok((if is_container_key { target } else { class(target)? }, method))
 }
 

@@ -6,7 +6,7 @@ use super::names;
 use super::options::{self, Delay, LinkOptions, whole_seconds};
 use crate::value::options::read;
 use crate::value::time::Instant;
-use crate::value::{Limits, ObjectKind, Scalar, Sink, Source, Value, View, copy, fields, php};
+use crate::value::{Iso, Limits, ObjectKind, Scalar, Sink, Source, Value, View, copy, fields, php};
 use crate::{Error, Result};
 
 pub(super) const MODEL_CLASS: &str = r"Illuminate\Contracts\Database\ModelIdentifier";
@@ -178,8 +178,11 @@ impl ObjectWriter<'_> {
     #[inline(never)]
     fn date(&mut self, instant: Instant) -> Result<()> {
         let local = instant.local();
-        let (zone_type, zone) =
-            if instant.offset_seconds() == 0 { (3, "UTC".into()) } else { (1, instant.iso_offset()) };
+        let (zone_type, zone) = if instant.offset_seconds() == 0 {
+            (3, "UTC".into())
+        } else {
+            (1, Iso::offset(instant.offset_seconds()).to_string())
+        };
         let date = format!("{} {:.6}", local.date(), local.time());
         let members = [("date", date.into()), ("timezone_type", zone_type.into()), ("timezone", zone.into())];
         self.members(self.style.date_class, members)

@@ -13,5 +13,6 @@ pub use content::Message;
 pub use context::{Context, Fixed};
 pub use plain::{Draft, Outgoing};
 pub use plan::{End, Plan, Publish, Push, Step, Transport};
+pub(crate) use properties::Field;
 pub use properties::{Properties, Property};
 pub use topology::{Declaration, ExchangeKind, QueueSettings, Topology, WhenMissing, check_name};

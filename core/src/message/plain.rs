@@ -4,7 +4,7 @@ use bytes::Bytes;
 use serde::Deserialize;
 
 use super::{End, Message, Plan, Properties, Property, Publish, Push, QueueSettings, Step, Transport, table};
-use crate::value::{Limits, Scalar, Source, Value, View, copy, fields, options};
+use crate::value::{Limits, Scalar, Source, Value, View, copy, fields, options, text};
 use crate::{Error, Result};
 
 /// A body with the properties and headers that a user gave it, to which more properties can be added.
@@ -71,7 +71,10 @@ fn read_body<'a>(body: &impl Source<'a>, limits: &Limits) -> Result<Bytes> {
     match body.view()? {
         View::Utf8(bytes) | View::Scalar(Scalar::Bytes(bytes)) => checked(bytes),
         View::Scalar(Scalar::Text(text)) => checked(text.as_bytes()),
-        View::Utf16(_) => checked(Value::collect(body, 1)?.as_str().unwrap_or_default().as_bytes()),
+        View::Utf16(_) => {
+            let text = text(body)?.unwrap_or_default();
+            limits.check_message(text.len()).map(|()| text.into())
+        }
         _ => Err(Error::input("expected bytes or text; encode other values first, for example as JSON")),
     }
 }
@@ -104,16 +107,24 @@ impl Outgoing {
         fn option<'a, T: for<'de> Deserialize<'de>>(name: &str, source: Option<impl Source<'a>>) -> Result<Option<T>> {
             part(name, source, options::read)
         }
+        let name = |name, source| part(name, source, |source| text(source)?.map_or_else(|| options::read(source), Ok));
         let names = ["body", "properties", "headers", "queue", "exchange", "routingKey", "end", "mandatory"];
         let [body, properties, headers, queue, exchange, routing_key, end, mandatory] = fields(description, names)?;
         Ok(Self {
             draft: Draft::from_parts([body, properties, headers], limits)?,
-            queue: option("queue", queue)?,
-            exchange: option("exchange", exchange)?,
-            routing_key: option("routingKey", routing_key)?,
+            queue: name("queue", queue)?,
+            exchange: name("exchange", exchange)?,
+            routing_key: name("routingKey", routing_key)?,
             end: option("end", end)?,
             mandatory: option("mandatory", mandatory)?,
         })
+    }
+
+    /// The same message, with another body.
+    pub fn with_body(mut self, body: Vec<u8>, limits: &Limits) -> Result<Self> {
+        limits.check_message(body.len()).map_err(|error| error.within("body"))?;
+        self.draft.body = body.into();
+        Ok(self)
     }
 
     /// The plan of the send. On RabbitMQ a `queue` is declared with `settings`; an exchange must exist already.

@@ -1,5 +1,6 @@
 use std::borrow::Cow;
 
+use arrayvec::ArrayVec;
 use serde::{Deserialize, Deserializer};
 
 use super::table::{self, Cursor};
@@ -60,16 +61,22 @@ impl Property {
     }
 }
 
-/// Text is kept as bytes, since other producers need not send UTF-8.
+/// A property's value.
 #[derive(Clone, Debug, PartialEq)]
-enum Field<'a> {
+pub(crate) enum Field<'a> {
+    /// Kept as bytes, since other producers need not send UTF-8.
     Text(Cow<'a, [u8]>),
     Number(u64),
 }
 
 /// A message's basic properties, other than its headers. As an option it is a map keyed by [`Property::name`].
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Properties<'a>([Option<Field<'a>>; 14]);
+pub struct Properties<'a> {
+    /// The flags of those that are set.
+    flags: u16,
+    /// Their values, in wire order. Few are set, and the others cost nothing to make or drop.
+    fields: ArrayVec<Field<'a>, { PLACES.len() }>,
+}
 
 impl<'a> Properties<'a> {
     /// RabbitMQ closes the channel on a longer time to live: ten years, in milliseconds.
@@ -115,42 +122,68 @@ impl<'a> Properties<'a> {
             (_, Value::Int(int)) => Field::Text(int.to_string().into_bytes().into()),
             _ => return Err(refuse("text")),
         };
-        self.0[property as usize] = Some(field);
+        self.set(property, field);
         Ok(())
+    }
+
+    /// Where the property's value is, or would go.
+    #[inline]
+    fn index(&self, property: Property) -> usize {
+        match self.flags & !(u16::MAX >> property as u16) {
+            earlier if earlier == self.flags => self.fields.len(),
+            earlier => earlier.count_ones() as usize,
+        }
+    }
+
+    #[inline]
+    fn get(&self, property: Property) -> Option<&Field<'a>> {
+        self.has(property).then(|| &self.fields[self.index(property)])
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn set(&mut self, property: Property, field: Field<'a>) {
+        match self.index(property) {
+            index if self.has(property) => self.fields[index] = field,
+            index if index == self.fields.len() => self.fields.push(field),
+            index => self.fields.insert(index, field),
+        }
+        self.flags |= property.flag();
     }
 
     /// Sets a property that holds text.
     #[inline]
     pub fn set_text(&mut self, property: Property, text: impl Into<Cow<'a, [u8]>>) {
-        self.0[property as usize] = Some(Field::Text(text.into()));
+        self.set(property, Field::Text(text.into()));
     }
 
     /// Sets the delivery mode, the priority or the timestamp.
     #[inline]
     pub fn set_number(&mut self, property: Property, number: u64) {
-        self.0[property as usize] = Some(Field::Number(number));
+        self.set(property, Field::Number(number));
     }
 
     /// Unsets a property.
     pub fn remove(&mut self, property: Property) {
-        self.0[property as usize] = None;
+        if self.has(property) {
+            self.fields.remove(self.index(property));
+            self.flags &= !property.flag();
+        }
     }
 
     /// Takes every property that `other` has, in place of ours.
     pub fn overlay(&mut self, other: &Properties<'a>) {
-        for (ours, theirs) in self.0.iter_mut().zip(&other.0).filter(|(_, theirs)| theirs.is_some()) {
-            ours.clone_from(theirs);
-        }
+        other.entries().for_each(|(property, field)| self.set(property, field.clone()));
     }
 
     /// Whether the property is set.
+    #[inline]
     pub fn has(&self, property: Property) -> bool {
-        self.0[property as usize].is_some()
+        self.flags & property.flag() != 0
     }
 
     /// A text property as it is on the wire.
     pub fn bytes(&self, property: Property) -> Option<&[u8]> {
-        if let Some(Field::Text(bytes)) = &self.0[property as usize] { Some(bytes) } else { None }
+        if let Some(Field::Text(bytes)) = self.get(property) { Some(bytes) } else { None }
     }
 
     /// A text property, if it is set and is UTF-8.
@@ -160,17 +193,23 @@ impl<'a> Properties<'a> {
 
     /// The delivery mode, the priority or the timestamp.
     pub fn number(&self, property: Property) -> Option<u64> {
-        if let Some(Field::Number(number)) = self.0[property as usize] { Some(number) } else { None }
+        if let Some(Field::Number(number)) = self.get(property) { Some(*number) } else { None }
     }
 
     /// The properties that are set, in wire order.
     pub fn iter(&self) -> impl Iterator<Item = Property> {
-        let mut places = self.0.iter().rev().fold(0u16, |later, field| later << 1 | u16::from(field.is_some()));
+        let mut flags = self.flags;
         std::iter::from_fn(move || {
-            let (property, _) = (*PLACES.get(places.trailing_zeros() as usize)?)?;
-            places &= places - 1;
+            let (property, _) = (*PLACES.get(flags.leading_zeros() as usize)?)?;
+            flags ^= property.flag();
             Some(property)
         })
+    }
+
+    /// The same, with their values.
+    #[inline]
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (Property, &Field<'a>)> {
+        self.iter().zip(&self.fields)
     }
 
     /// The properties that are set, as a map. The timestamp is an instant, and text that is not UTF-8 is bytes.
@@ -187,22 +226,28 @@ impl<'a> Properties<'a> {
 
     /// The property flags and list of a content header. `headers` is an encoded table, or empty for none.
     pub(super) fn encode(&self, headers: &[u8]) -> Result<Vec<u8>> {
-        let mut out = Vec::with_capacity(headers.len() + 160);
-        out.extend_from_slice(&[0, 0]);
-        let mut flags = 0u16;
-        for (place, field) in self.0.iter().enumerate() {
-            match (field, PLACES[place]) {
-                (_, None) if !headers.is_empty() => out.extend_from_slice(headers),
-                (Some(Field::Text(bytes)), Some((_, name))) => {
-                    table::write_short_string(bytes, &mut out).map_err(|error| error.within(name))?;
-                }
-                (Some(Field::Number(seconds)), Some((Property::Timestamp, _))) => out.extend(seconds.to_be_bytes()),
-                (Some(Field::Number(number)), _) => out.push(*number as u8),
-                _ => continue,
+        let size = |(property, field): (_, &Field<'_>)| match field {
+            Field::Text(bytes) => 1 + bytes.len(),
+            Field::Number(_) if property == Property::Timestamp => size_of::<u64>(),
+            Field::Number(_) => 1,
+        };
+        // With no room to spare, it becomes `Bytes` without another allocation.
+        let mut out = Vec::with_capacity(size_of::<u16>() + headers.len() + self.entries().map(size).sum::<usize>());
+        out.extend((self.flags | u16::from(!headers.is_empty()) << (15 - HEADERS_PLACE)).to_be_bytes());
+        let mut headers = Some(headers);
+        for (property, field) in self.entries() {
+            if let Some(headers) = headers.take_if(|_| property as usize > HEADERS_PLACE) {
+                out.extend_from_slice(headers);
             }
-            flags |= 0x8000 >> place;
+            match field {
+                Field::Text(bytes) => {
+                    table::write_short_string(bytes, &mut out).map_err(|error| error.within(property.name()))?
+                }
+                Field::Number(seconds) if property == Property::Timestamp => out.extend(seconds.to_be_bytes()),
+                Field::Number(number) => out.push(*number as u8),
+            }
         }
-        out[..2].copy_from_slice(&flags.to_be_bytes());
+        out.extend_from_slice(headers.unwrap_or_default());
         Ok(out)
     }
 
@@ -211,16 +256,17 @@ impl<'a> Properties<'a> {
         let (mut properties, mut headers, mut cursor) = (Self::default(), &[][..], Cursor(encoded));
         let flags = u16::from_be_bytes(cursor.array()?);
         for place in (0..PLACES.len()).filter(|place| flags & (0x8000 >> place) != 0) {
-            if place == HEADERS_PLACE {
+            let Some((property, _)) = PLACES[place] else {
                 let from_length = cursor.0;
                 headers = &from_length[..4 + cursor.long_string()?.len()];
                 continue;
-            }
-            properties.0[place] = Some(match PLACES[place] {
-                Some((Property::DeliveryMode | Property::Priority, _)) => Field::Number(cursor.array::<1>()?[0].into()),
-                Some((Property::Timestamp, _)) => Field::Number(u64::from_be_bytes(cursor.array()?)),
+            };
+            let field = match property {
+                Property::DeliveryMode | Property::Priority => Field::Number(cursor.array::<1>()?[0].into()),
+                Property::Timestamp => Field::Number(u64::from_be_bytes(cursor.array()?)),
                 _ => Field::Text(cursor.short_string()?.into()),
-            });
+            };
+            properties.set(property, field);
         }
         Ok((properties, headers))
     }

@@ -11,8 +11,9 @@ pub const FRAME_PAYLOAD_BYTES: usize = 131_064;
 #[derive(Default)]
 pub struct Writer {
     out: Vec<u8>,
-    /// Where the length of each open table or array goes.
-    open: Vec<usize>,
+    depth: usize,
+    /// Where the length of the innermost open table or array goes. Until that ends, the place holds the one before it.
+    open: u32,
     /// Whether the next field is a `CC` or `BCC` header.
     names_routes: bool,
 }
@@ -62,17 +63,18 @@ impl Writer {
     }
 
     fn begin(&mut self, tag: u8) -> Result<()> {
-        if !self.open.is_empty() {
+        if self.depth > 0 {
             self.field(tag, &[])?;
         }
-        self.open.push(self.out.len());
-        self.out.extend_from_slice(&[0; 4]);
+        let outer = std::mem::replace(&mut self.open, self.out.len() as u32);
+        self.out.extend(outer.to_be_bytes());
+        self.depth += 1;
         Ok(())
     }
 
     fn decimal(&mut self, text: &str) -> Result<()> {
         let field = number::decimal_parts(&number::plain_decimal(text)?).and_then(|parts| {
-            let [a, b, c, d] = format!("{}{}", parts.sign, parts.digits).parse::<i32>().ok()?.to_be_bytes();
+            let [a, b, c, d] = format!("{}{}", parts.sign, parts.digits.concat()).parse::<i32>().ok()?.to_be_bytes();
             Some([u8::try_from(parts.scale).ok()?, a, b, c, d])
         });
         self.field(b'D', &field.ok_or_else(|| Error::input("an AMQP decimal holds nine digits; send it as text"))?)
@@ -104,7 +106,7 @@ impl Sink for Writer {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn text(&mut self, text: &str) -> Result<()> {
         self.field(b'S', text.as_bytes())
     }
@@ -114,9 +116,10 @@ impl Sink for Writer {
     }
 
     fn end_list(&mut self) -> Result<()> {
-        let at = self.open.pop().expect("every end has a beginning");
-        let len = (self.out.len() - at - 4) as u32;
-        self.out[at..at + 4].copy_from_slice(&len.to_be_bytes());
+        let (len, contents) =
+            self.out[self.open as usize..].split_first_chunk_mut().expect("every end has a beginning");
+        self.open = u32::from_be_bytes(std::mem::replace(len, (contents.len() as u32).to_be_bytes()));
+        self.depth -= 1;
         Ok(())
     }
 
@@ -124,9 +127,9 @@ impl Sink for Writer {
         self.begin(b'F')
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn key(&mut self, key: &str) -> Result<()> {
-        self.names_routes = matches!(key, "CC" | "BCC") && self.open.len() == 1;
+        self.names_routes = matches!(key, "CC" | "BCC") && self.depth == 1;
         write_short_string(key.as_bytes(), &mut self.out)
     }
 

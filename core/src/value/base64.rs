@@ -21,6 +21,13 @@ pub fn append(bytes: &[u8], out: &mut Vec<u8>) {
     ENGINE.encode_slice(bytes, &mut out[start..]).expect("the buffer was sized for the encoding");
 }
 
+/// As [`append`], as a JSON string.
+pub fn append_quoted(bytes: &[u8], out: &mut Vec<u8>) {
+    out.push(b'"');
+    append(bytes, out);
+    out.push(b'"');
+}
+
 /// The encoding of `bytes`.
 pub fn encode(bytes: &[u8]) -> String {
     ENGINE.encode(bytes)

@@ -4,6 +4,7 @@
 //! between. [`Value`] is the owned form, for small things such as options and headers.
 
 pub mod base64;
+mod iso;
 pub mod json;
 mod limits;
 pub mod number;
@@ -14,9 +15,10 @@ mod stream;
 pub mod time;
 mod tree;
 
+pub use iso::Iso;
 pub use limits::Limits;
-pub use scalar::Scalar;
+pub use scalar::{Scalar, Spelling};
 pub(crate) use stream::utf8;
-pub use stream::{Key, ObjectKind, Sink, Source, View, copy, fields};
+pub use stream::{Key, ObjectKind, Sink, Source, View, ascii, copy, fields, text};
 pub use tree::{Builder, Value};
 pub use uuid::Uuid;

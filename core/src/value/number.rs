@@ -72,19 +72,23 @@ pub fn integer(text: &str) -> Result<Scalar<'static>> {
 }
 
 /// A finite decimal: `sign digits × 10^-scale`.
-pub(crate) struct Parts {
+pub(crate) struct Parts<'a> {
     pub sign: &'static str,
-    pub digits: String,
+    /// The digits before the point, and those after it.
+    pub digits: [&'a str; 2],
     pub scale: i64,
 }
 
-pub(crate) fn decimal_parts(text: &str) -> Option<Parts> {
+pub(crate) fn decimal_parts(text: &str) -> Option<Parts<'_>> {
+    fn leading(text: &str) -> (&str, &str) {
+        text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
+    }
     let (sign, unsigned) = split_sign(text);
-    let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let digits = format!("{whole}{fraction}");
-    let scale = fraction.len() as i64 - i64::from(exponent.parse::<i32>().ok()?);
-    (!digits.is_empty() && all_digits(&digits)).then_some(Parts { sign, digits, scale })
+    let (whole, rest) = leading(unsigned);
+    let (fraction, rest) = rest.strip_prefix('.').map_or(("", rest), leading);
+    let exponent: i32 = if rest.is_empty() { 0 } else { rest.strip_prefix(['e', 'E'])?.parse().ok()? };
+    let scale = fraction.len() as i64 - i64::from(exponent);
+    (whole.len() + fraction.len() > 0).then_some(Parts { sign, digits: [whole, fraction], scale })
 }
 
 /// Checks that Python's `Decimal` reads `text`, which may also be `NaN` or `Infinity`.
@@ -101,10 +105,11 @@ pub fn check_decimal(text: &str) -> Result<()> {
 
 /// The same decimal without an exponent, which PHP's bcmath does not read.
 pub fn plain_decimal(text: &str) -> Result<Cow<'_, str>> {
-    let Some(Parts { sign, digits, scale }) = decimal_parts(text).filter(|_| text.contains(['e', 'E'])) else {
+    let has_exponent = text.bytes().any(|byte| matches!(byte, b'e' | b'E'));
+    let Some(Parts { sign, digits, scale }) = has_exponent.then(|| decimal_parts(text)).flatten() else {
         return Ok(text.into());
     };
-    let places = scale.unsigned_abs() as usize;
+    let (digits, places) = (digits.concat(), scale.unsigned_abs() as usize);
     if places > digits.len() + MOST_DIGITS {
         return Err(Error::input("the decimal's exponent is too large to write out in digits; send it as text"));
     }

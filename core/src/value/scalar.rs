@@ -1,9 +1,11 @@
 use std::borrow::Cow;
+use std::ops::Deref;
 
 use uuid::Uuid;
+use uuid::fmt::Hyphenated;
 
 use super::time::{self, Date, DateTime, Instant, Time};
-use super::{Value, base64, number};
+use super::{Iso, Value, base64, number, utf8};
 use crate::Result;
 
 /// A value that holds no other.
@@ -46,7 +48,7 @@ impl Scalar<'_> {
         match &self {
             Self::BigInt(digits) => return number::integer(digits),
             Self::Decimal(text) => number::check_decimal(text)?,
-            Self::Instant(instant) => time::check_year(instant.local().date())?,
+            Self::Instant(instant) => instant.check_year()?,
             Self::DateTime(local) => time::check_year(local.date())?,
             Self::Date(date) => time::check_year(*date)?,
             _ => {}
@@ -56,20 +58,53 @@ impl Scalar<'_> {
 
     /// The text that stands for a typed value where only text can go: ISO 8601, plain digits, or base64.
     /// Null, booleans and floats have none.
-    pub fn as_text(&self) -> Result<Option<Cow<'_, str>>> {
-        Ok(Some(match self {
+    #[inline]
+    pub fn as_text(&self) -> Result<Option<Spelling<'_>>> {
+        Ok(Some(Spelling(match self {
             Self::Null | Self::Bool(_) | Self::Float(_) => return Ok(None),
-            Self::Int(int) => int.to_string().into(),
-            Self::Text(text) => Cow::Borrowed(*text),
-            Self::BigInt(digits) => Cow::Borrowed(&**digits),
-            Self::Decimal(text) => number::plain_decimal(text)?,
-            Self::Instant(instant) => instant.to_string().into(),
-            Self::Date(date) => date.to_string().into(),
-            Self::Time(time) => time::iso_time(*time).into(),
-            Self::DateTime(local) => time::iso_date_time(*local).into(),
-            Self::Uuid(uuid) => uuid.to_string().into(),
-            Self::Bytes(bytes) => base64::encode(bytes).into(),
-        }))
+            Self::Int(int) => Letters::Any(int.to_string().into()),
+            Self::Text(text) => Letters::Any(Cow::Borrowed(*text)),
+            Self::BigInt(digits) => Letters::Any(Cow::Borrowed(&**digits)),
+            Self::Decimal(text) => Letters::Any(number::plain_decimal(text)?),
+            Self::Instant(instant) => Letters::Iso(Iso::instant(*instant)),
+            Self::Date(date) => Letters::Iso(Iso::date(*date)),
+            Self::Time(time) => Letters::Iso(Iso::time(*time)),
+            Self::DateTime(local) => Letters::Iso(Iso::date_time(*local)),
+            Self::Uuid(uuid) => {
+                let mut letters = [0; Hyphenated::LENGTH];
+                uuid.hyphenated().encode_lower(&mut letters);
+                Letters::Uuid(letters)
+            }
+            Self::Bytes(bytes) => Letters::Any(base64::encode(bytes).into()),
+        })))
+    }
+}
+
+/// The text of a [`Scalar`], which for most takes no allocation.
+pub struct Spelling<'a>(Letters<'a>);
+
+enum Letters<'a> {
+    Any(Cow<'a, str>),
+    Iso(Iso),
+    Uuid([u8; Hyphenated::LENGTH]),
+}
+
+impl Default for Spelling<'_> {
+    fn default() -> Self {
+        Self(Letters::Any(Cow::default()))
+    }
+}
+
+impl Deref for Spelling<'_> {
+    type Target = str;
+
+    #[inline]
+    fn deref(&self) -> &str {
+        match &self.0 {
+            Letters::Any(text) => text,
+            Letters::Iso(text) => text,
+            Letters::Uuid(letters) => utf8(letters).expect("a UUID is spelled in ASCII"),
+        }
     }
 }
 

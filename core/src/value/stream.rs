@@ -122,6 +122,25 @@ pub fn fields<'a, S: Source<'a>, const N: usize>(source: &S, names: [&str; N]) -
     Ok(found)
 }
 
+/// The checked text of `source`, if it is text.
+#[inline]
+pub fn text<'a>(source: &impl Source<'a>) -> Result<Option<String>> {
+    Ok(Some(match source.view()? {
+        View::Scalar(Scalar::Text(text)) => text.to_owned(),
+        View::Utf8(bytes) => utf8(bytes)?.to_owned(),
+        View::Utf16(units) => ascii(units).map_or_else(|| Scratch::default().utf16(units).map(str::to_owned), Ok)?,
+        _ => return Ok(None),
+    }))
+}
+
+/// The text of `units`, if all of them are ASCII, as names and options nearly always are.
+#[inline]
+pub fn ascii(units: &[u16]) -> Option<String> {
+    let is_ascii = units.iter().fold(0, |bits, unit| bits | unit) < 0x80;
+    // SAFETY: ASCII is UTF-8.
+    is_ascii.then(|| unsafe { String::from_utf8_unchecked(units.iter().map(|unit| *unit as u8).collect()) })
+}
+
 impl Key<'_> {
     /// Whether this is the ASCII key `name`.
     pub fn is(&self, name: &str) -> bool {
@@ -245,17 +264,18 @@ fn is_short_ascii(bytes: &[u8]) -> bool {
     bits & u128::from_le_bytes([0x80; 16]) == 0
 }
 
+const ASCII_BLOCK: usize = 32;
+
 /// Converts the whole blocks of ASCII that `units` starts with, and returns their length. These loops compile to vector
 /// instructions, which encoding_rs has only on nightly Rust.
 #[inline]
 fn narrow_ascii(units: &[u16], out: &mut [u8]) -> usize {
-    const BLOCK: usize = 32;
-    let blocks = units.as_chunks::<BLOCK>().0.iter().zip(out.as_chunks_mut::<BLOCK>().0);
+    let blocks = units.as_chunks::<ASCII_BLOCK>().0.iter().zip(out.as_chunks_mut::<ASCII_BLOCK>().0);
     let ascii = blocks.take_while(|(from, _)| from.iter().fold(0, |bits, unit| bits | unit) < 0x80);
     ascii.fold(0, |len, (from, to)| {
         let from = *from;
         to.iter_mut().zip(&from).for_each(|(byte, unit)| *byte = *unit as u8);
-        len + BLOCK
+        len + ASCII_BLOCK
     })
 }
 
@@ -292,6 +312,16 @@ impl Scratch {
     #[inline(never)]
     fn utf16(&mut self, units: &[u16]) -> Result<&str> {
         const WORTH_MEASURING: usize = 1 << 18;
+        if units.len() < ASCII_BLOCK {
+            let bits = units.iter().zip(&mut self.small).fold(0, |bits, (unit, byte)| {
+                *byte = *unit as u8;
+                bits | unit
+            });
+            if bits < 0x80 {
+                // SAFETY: ASCII is UTF-8.
+                return Ok(unsafe { std::str::from_utf8_unchecked(&self.small[..units.len()]) });
+            }
+        }
         let most_bytes = |unit: &u16| if *unit < 0x80 { 1 } else { 3 };
         let most = if units.len() < WORTH_MEASURING { units.len() * 3 } else { units.iter().map(most_bytes).sum() };
         let room = self.room(most);

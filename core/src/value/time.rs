@@ -1,14 +1,15 @@
-//! Dates and times, cut to microseconds and spelled as Python's `isoformat` spells them.
+//! Dates and times, cut to microseconds.
 
 use std::fmt;
 use std::ops::Range;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use jiff::SignedDuration;
 pub use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::temporal::Pieces;
+use jiff::tz::Offset;
+use jiff::{SignedDuration, Timestamp};
 
-use super::Scalar;
+use super::{Iso, Scalar};
 use crate::{Error, Result};
 
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
@@ -73,7 +74,12 @@ impl Instant {
 
     /// What clocks at the offset show.
     pub fn local(self) -> DateTime {
-        EPOCH + SignedDuration::from_micros(self.unix_micros + i64::from(self.offset_seconds) * MICROS_A_SECOND)
+        let micros = self.unix_micros + i64::from(self.offset_seconds) * MICROS_A_SECOND;
+        // A timestamp converts faster than a duration is added, but lacks the first and last days.
+        match Timestamp::from_microsecond(micros) {
+            Ok(timestamp) => Offset::UTC.to_datetime(timestamp),
+            Err(_) => EPOCH + SignedDuration::from_micros(micros),
+        }
     }
 
     /// Seconds east of UTC.
@@ -81,17 +87,16 @@ impl Instant {
         self.offset_seconds
     }
 
-    /// The offset as `+HH:MM`, with seconds only where it has them.
-    pub fn iso_offset(self) -> String {
-        let (sign, total) = (if self.offset_seconds < 0 { '-' } else { '+' }, self.offset_seconds.unsigned_abs());
-        let minutes = format!("{sign}{:02}:{:02}", total / 3600, total / 60 % 60);
-        if total % 60 == 0 { minutes } else { format!("{minutes}:{:02}", total % 60) }
+    /// Whether its local year is one that Python has, which is from 1 on.
+    pub(super) fn check_year(self) -> Result<()> {
+        const YEAR_1: i64 = -62_135_596_800;
+        if self.unix_seconds() + i64::from(self.offset_seconds) < YEAR_1 { Err(out_of_range()) } else { Ok(()) }
     }
 }
 
 impl fmt::Display for Instant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", iso_date_time(self.local()), self.iso_offset())
+        f.write_str(&Iso::instant(*self))
     }
 }
 
@@ -111,14 +116,6 @@ pub fn date_from_epoch_days(days: i64) -> Result<Date> {
 /// The time of day that is `nanos` after midnight.
 pub fn time_from_nanos(nanos: i64) -> Result<Time> {
     Time::MIN.checked_add(SignedDuration::from_micros(nanos / 1000)).map_err(|_| Error::input("not a time of day"))
-}
-
-pub(super) fn iso_time(time: Time) -> String {
-    if time.subsec_nanosecond() < 1000 { format!("{time:.0}") } else { format!("{time:.6}") }
-}
-
-pub(super) fn iso_date_time(local: DateTime) -> String {
-    format!("{}T{}", local.date(), iso_time(local.time()))
 }
 
 /// Reads ISO 8601 text as a [`Scalar::Instant`] when it has an offset, and as a [`Scalar::DateTime`] when it has none.

@@ -3,12 +3,12 @@
 use std::thread::{scope, sleep};
 use std::time::{Duration, Instant};
 
-use crossqueue::ErrorKind::Connection;
+use crossqueue::ErrorKind::{Connection, Timeout};
 use crossqueue::client::{Consumer, Driver, Pending, Pulled};
 
 use crate::fixtures::*;
 use crate::proxy::Proxy;
-use crate::support::{PATIENCE, eventually, finish, unique_name};
+use crate::support::{PATIENCE, eventually, finish, unique_name, url_of};
 
 const ON_DEMAND: &str = r#""prefetch": 0, "heartbeat": 0"#;
 
@@ -84,4 +84,17 @@ fn a_count_that_waits_behind_a_slow_one_keeps_its_own_deadline() {
         let [first, ..] = counts.map(Pending::wait);
         assert!(first.is_err() && start.elapsed() < TIMEOUT * 3 / 2);
     });
+}
+
+#[test]
+fn a_count_that_is_late_only_for_its_caller_leaves_the_connection_open() {
+    let (proxy, queue) = (Proxy::to(&url_of("rabbitmq4")), unique_name());
+    let consumer = consumer(&proxy.url, &queue, &format!(r#"{ON_DEMAND}, "timeout": 6"#));
+    assert_eq!(depth(&consumer).ready, 0);
+    proxy.delay_answers(Duration::from_secs(4));
+    let [first, second] = [(); 2].map(|()| Pending::of(|done| consumer.depth(done))).map(Pending::wait);
+    assert!(first.is_ok());
+    assert_eq!(second.unwrap_err().kind(), Timeout);
+    proxy.delay_answers(Duration::ZERO);
+    assert_eq!((depth(&consumer).ready, proxy.connections_made()), (0, 1));
 }

@@ -10,6 +10,7 @@ mod fixtures;
 mod host;
 mod interop;
 mod lists;
+#[path = "../support/proxy.rs"]
 mod proxy;
 mod replication;
 mod routing;

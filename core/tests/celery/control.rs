@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use crossqueue::value::Value;
 
+use crate::proxy::Proxy;
 use crate::setup::{PAIRS, Site};
 use crate::support::{PATIENCE, eventually, finish, value};
 
@@ -31,4 +32,18 @@ fn workers_answer_and_obey_on_both_brokers() {
             assert_eq!(client.get(&sent.handle).unwrap_err().failure().unwrap().state, "REVOKED");
         }
     }
+}
+
+#[test]
+fn a_short_ping_through_a_slow_redis_still_hears_the_worker() {
+    let site = Site::new("5.7", "redis");
+    let ((_worker, direct), proxy) = (site.start(), Proxy::to(&site.broker));
+    let name = direct.call(r#"{"task": "tasks.request"}"#).unwrap().get("hostname").unwrap().clone();
+    let client = Site { broker: proxy.url.clone(), ..site }.client("{}");
+    proxy.delay_answers(Duration::from_millis(200));
+
+    eventually("a pong", || {
+        let names = finish(|done| client.0.ping(Duration::from_millis(100), done)).ok()?;
+        names.items().contains(&name).then_some(())
+    });
 }

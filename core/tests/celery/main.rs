@@ -3,6 +3,8 @@
 
 mod control;
 mod decoding;
+#[path = "../support/proxy.rs"]
+mod proxy;
 mod results;
 mod sending;
 mod setup;

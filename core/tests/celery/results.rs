@@ -5,6 +5,7 @@ use crossqueue::celery::Handle;
 use crossqueue::client::{Celery, Completion};
 use crossqueue::value::Value;
 
+use crate::proxy::Proxy;
 use crate::setup::{Site, at};
 use crate::support::{PATIENCE, finish, text, unique_name, url_of, value};
 
@@ -126,4 +127,23 @@ fn closing_flushes_workflows_and_ends_the_waits() {
     assert_eq!(client.try_send(&chord).err().unwrap().kind(), ErrorKind::Closed);
     let (_worker, next) = site.start();
     assert_eq!(next.get(&sent.handle).unwrap(), 3.into());
+}
+
+#[test]
+fn results_that_are_too_large_to_read_together_in_time_are_read_in_parts() {
+    const TASKS: usize = 64;
+    let (site, result) = (Site::new("5.7", "redis"), "x".repeat(64 << 10));
+    let group = format!(r#"{{"group": [{}]}}"#, [r#"{"task": "tasks.echo"}"#; TASKS].join(","));
+    let sent = site.client("{}").send(&group);
+    let mut backend = redis::Client::open(&*site.backend).unwrap().get_connection().unwrap();
+    for id in sent.handle.task_ids() {
+        let report = format!(r#"{{"status": "SUCCESS", "result": "{result}", "task_id": "{id}"}}"#);
+        redis::Cmd::set_ex(format!("celery-task-meta-{id}"), report, 600).exec(&mut backend).unwrap();
+    }
+    let proxy = Proxy::to(&site.backend);
+    proxy.delay_answers(Duration::from_millis(40));
+
+    let client = Site { backend: proxy.url.clone(), ..site }.client(r#"{"timeout": 1}"#);
+
+    assert!(client.get(&sent.handle).unwrap() == Value::list([&*result; TASKS]));
 }

@@ -156,3 +156,16 @@ fn integers_of_every_length_are_written_as_they_are_displayed() {
         assert_eq!(text(&int.into()), int.to_string());
     }
 }
+
+#[test]
+fn text_with_escapes_at_any_density_is_written_as_serde_json_writes_it() {
+    let mut random = Random(11);
+    for _ in 0..5000 {
+        let plain_share = random.pick(&[1, 3, 30]);
+        let mut piece =
+            || if random.below(plain_share) == 0 { random.pick(&['"', '\\', '\n', '\u{1}', 'é']) } else { 'a' };
+        let text: String = std::iter::repeat_with(&mut piece).take(200).collect();
+        let text: String = text.chars().take(random.below(200)).collect();
+        assert_eq!(write(&text.as_str().into(), Dialect::Plain).unwrap(), serde_json::to_string(&text).unwrap());
+    }
+}

@@ -267,6 +267,25 @@ function wait_for_sigterm(): void
     $result->get();
 }
 
+function test_a_signal_during_a_call_that_throws_reaches_its_handler(): void
+{
+    [$result, $heard] = [celery()->result('never'), 0];
+    pcntl_async_signals(true);
+    pcntl_signal(SIGALRM, static function () use (&$heard): void {
+        $heard++;
+    });
+
+    // PHP itself drops a signal that comes in the microseconds of a throw, so one of the three may be lost.
+    for ($sent = 0; $sent < 3 && $heard === 0; $sent++) {
+        pcntl_alarm(1);
+        for ($end = microtime(true) + 1.2; microtime(true) < $end;) {
+            thrown(Crossqueue\TimeoutException::class, static fn() => $result->get(0.04));
+        }
+    }
+
+    same(1, $heard);
+}
+
 function wait_for_the_time_limit(): void
 {
     set_time_limit(3600);

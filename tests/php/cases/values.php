@@ -164,6 +164,63 @@ function test_json_serialize_may_change_what_is_being_encoded(): void
     same(['list' => ['z', str_repeat('a', 40)], 'after' => str_repeat('b', 40)], json_decode(encoded($object), true));
 }
 
+function test_json_serialize_may_resume_a_loop_that_writes_to_what_is_being_encoded(): void
+{
+    $object = (object) ['first' => 1, 'second' => null];
+    $loop = (static function () use ($object) {
+        foreach ($object as &$value) {
+            $value = 'changed';
+            yield;
+        }
+    })();
+    $loop->current();
+    $resume = new Serializes(static function () use ($loop) {
+        $loop->next();
+
+        return array_map(static fn() => str_repeat('q', 40), range(1, 1000))[0][0];
+    });
+    $object->second = [$resume, str_repeat('z', mt_rand(40, 40))];
+
+    same(['first' => 'changed', 'second' => ['q', str_repeat('z', 40)]], json_decode(encoded($object), true));
+}
+
+function test_a_cycle_that_json_serialize_returns_is_collected(): void
+{
+    $alive = new WeakMap();
+    $cycle = static function () use ($alive): array {
+        $owner = new stdClass();
+        $inner = new Serializes(static fn() => $owner->rows === [] ? 0 : gc_collect_cycles());
+        $owner->rows = [$inner, (object) ['plain' => 1]];
+        $alive[$owner] = true;
+
+        return $owner->rows;
+    };
+
+    encoded([new Serializes($cycle), new Serializes($cycle)]);
+    gc_collect_cycles();
+
+    same(0, count($alive));
+}
+
+function test_objects_of_many_classes_each_keep_their_form(): void
+{
+    $objects = [
+        (object) ['a' => 1],
+        new class extends stdClass {
+            public int $shown = 2;
+
+            protected int $hidden = 3;
+        },
+        new Serializes(static fn() => 4),
+        new Crossqueue\BigInteger('5'),
+        new SplFixedArray(1),
+        new stdClass(),
+    ];
+
+    $once = '{"a":1},{"shown":2},4,5,[null],{}';
+    same("[{$once},{$once}]", encoded([...$objects, ...$objects]));
+}
+
 function test_json_serialize_may_suspend_its_fiber(): void
 {
     $fiber = new Fiber(static fn() => encoded([1, new Serializes(Fiber::suspend(...)), 3]));

@@ -45,6 +45,11 @@ impl Confirms {
         self.flights.len() > self.expired
     }
 
+    /// Whether the broker has some milliseconds of work before it.
+    pub fn has_backlog(&self) -> bool {
+        self.flights.len() - self.expired > 256
+    }
+
     pub fn is_trial(&self) -> bool {
         self.trial.is_some()
     }

@@ -115,7 +115,7 @@ impl Sender<'_> {
                         self.handle(event);
                     }
                 }
-                alarm = self.outbox.changed() => if alarm {
+                alarm = self.outbox.gathered(self.confirms.has_backlog()) => if alarm {
                     self.expire()?;
                 }
             }

@@ -68,9 +68,11 @@ impl Connection {
     }
 
     async fn log_in(address: &Address) -> Result<Self> {
+        const READ_BYTES: usize = 256 << 10;
         let (input, output) = socket::open(address).await?;
         // The parser's own buffer starts small, and would take several reads for one message.
-        let replies = stream::unfold((Default::default(), BufReader::new(input)), async |(mut decoder, mut input)| {
+        let input = BufReader::with_capacity(READ_BYTES, input);
+        let replies = stream::unfold((Default::default(), input), async |(mut decoder, mut input)| {
             Some((redis::parse_redis_value_async(&mut decoder, &mut input).await, (decoder, input)))
         });
         let mut this = Self { peer: address.clone(), output, is_cluster: false, replies: replies.boxed() };

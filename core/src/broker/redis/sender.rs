@@ -56,6 +56,7 @@ impl Sender<'_> {
             {
                 return Ok(());
             }
+            let is_busy = self.is_window_full();
             tokio::select! {
                 reply = self.connection.next() => {
                     let reply = reply?;
@@ -66,7 +67,7 @@ impl Sender<'_> {
                     let unasked = || Error::new(ErrorKind::Connection, format!("{} spoke out of turn", self.connection.peer));
                     self.batches.front_mut().ok_or_else(unasked)?.add_reply(reply);
                 }
-                alarm = self.outbox.changed() => if alarm {
+                alarm = self.outbox.gathered(is_busy) => if alarm {
                     self.expire()?;
                 }
             }
@@ -75,9 +76,12 @@ impl Sender<'_> {
 
     /// Sends gather while earlier ones are in flight. A second batch keeps the server busy meanwhile, except on a
     /// cluster, where it could overtake a redirected one.
+    fn is_window_full(&self) -> bool {
+        self.batches.len() >= if self.connection.is_cluster { 1 } else { 2 }
+    }
+
     fn write_waiting(&mut self) -> bool {
-        let window = if self.connection.is_cluster { 1 } else { 2 };
-        if self.batches.len() >= window || self.passing.is_some() {
+        if self.is_window_full() || self.passing.is_some() {
             return false;
         }
         let Some(batch) = Batch::write(&mut self.connection, self.outbox) else { return false };

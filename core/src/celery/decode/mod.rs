@@ -1,5 +1,6 @@
 //! Reads Celery task messages: protocols 1 and 2, as AMQP carries them or in kombu's envelope.
 
+mod carrier;
 mod validate;
 
 use std::io::Read;
@@ -12,6 +13,7 @@ use crate::value::time::{self, Instant};
 use crate::value::{Limits, Sink, Value, base64, copy};
 use crate::{Error, ErrorKind, Result};
 
+use carrier::{Carrier, Envelope, Section};
 use validate::{DROPPED, EXITS_AND_LOSES, EXITS_AND_PUTS_BACK, RUNS_WRONGLY, fault};
 
 /// The nesting to allow in a whole message: that of a value, plus what the protocol wraps around one.
@@ -39,47 +41,6 @@ pub struct TaskMessage {
     body: Document,
 }
 
-/// What holds the headers and properties.
-enum Carrier {
-    Amqp { headers: Value, properties: Value },
-    Kombu(Document),
-}
-
-impl Carrier {
-    fn get(&self, section: &str, key: &str) -> Option<Value> {
-        match self {
-            Self::Amqp { headers, .. } if section == "headers" => headers.get(key).cloned(),
-            Self::Amqp { properties, .. } => properties.get(key).cloned(),
-            Self::Kombu(envelope) => envelope.root().get(section)?.present(key)?.to_value().ok(),
-        }
-    }
-
-    fn text(&self, section: &str, key: &str) -> Option<&str> {
-        match self {
-            Self::Amqp { headers, .. } if section == "headers" => headers.get(key)?.as_str(),
-            Self::Amqp { properties, .. } => properties.get(key)?.as_str(),
-            Self::Kombu(envelope) => envelope.root().get(section)?.get(key)?.as_str(),
-        }
-    }
-
-    fn section(&self, section: &str) -> Result<Value> {
-        let value = match self {
-            Self::Amqp { headers, .. } if section == "headers" => headers.clone(),
-            Self::Amqp { properties, .. } => properties.clone(),
-            Self::Kombu(envelope) => envelope.root().get(section).map(Node::to_value).transpose()?.into(),
-        };
-        Ok(if let Value::Map(_) = value { value } else { Value::Map(Vec::new()) })
-    }
-
-    /// The content type, and where it is kept.
-    fn content_type(&self) -> (Option<&str>, &'static str) {
-        match self {
-            Self::Amqp { .. } => (self.text("properties", "content_type"), "properties.content_type"),
-            Self::Kombu(envelope) => (envelope.root().get("content-type").and_then(Node::as_str), "content-type"),
-        }
-    }
-}
-
 impl TaskMessage {
     /// Whether parsed JSON has the look of kombu's envelope.
     pub fn is_envelope(root: Node<'_>) -> bool {
@@ -100,11 +61,11 @@ impl TaskMessage {
 
     /// Decodes a message from Redis or Service Bus.
     pub fn from_envelope(envelope: Document, limits: &Limits) -> Result<Self> {
-        let [body, properties] = envelope.root().get_each(["body", "properties"]);
-        let Some(text) = body.and_then(Node::as_str) else {
+        let envelope = Envelope::new(envelope);
+        let Some(text) = envelope.body() else {
             return Err(fault("body", "kombu's envelope is a map with the task's body as text here", EXITS_AND_LOSES));
         };
-        let body = match properties.and_then(|all| all.get("body_encoding")?.as_str()) {
+        let body = match envelope.section(Section::Properties).and_then(|all| all.get("body_encoding")?.as_str()) {
             Some("base64") => {
                 let mut body = Buffer::with_capacity(text.len() / 4 * 3);
                 base64::append_decoded(text.as_bytes(), body.bytes())
@@ -130,7 +91,7 @@ impl TaskMessage {
         {
             return Err(fault(path, "only application/json is read, and accepted by a default worker", DROPPED));
         }
-        let body = match carrier.get("headers", "compression").as_ref().map(Value::as_str) {
+        let body = match carrier.get(Section::Headers, "compression").as_ref().map(Value::as_str) {
             None => body,
             Some(Some(ZLIB)) => decompress(body.bytes(), limits).map_err(|error| error.within("body"))?,
             Some(Some("application/x-bz2" | "application/x-lzma" | "application/x-brotli" | "application/zstd")) => {
@@ -167,7 +128,7 @@ impl TaskMessage {
 
     /// 2 when the task's name is in the headers, and 1 when everything is in the body.
     pub fn protocol(&self) -> u8 {
-        if self.body.root().is_map() && self.carrier.get("headers", "task").is_none() { 1 } else { 2 }
+        if self.body.root().is_map() && self.carrier.get(Section::Headers, "task").is_none() { 1 } else { 2 }
     }
 
     fn part(&self, index: usize, key: &str) -> Option<Node<'_>> {
@@ -177,12 +138,12 @@ impl TaskMessage {
 
     /// A header, or in protocol 1 the same key of the body.
     fn field(&self, key: &str) -> Option<Value> {
-        self.carrier.get("headers", key).or_else(|| self.body.root().present(key)?.to_value().ok())
+        self.carrier.get(Section::Headers, key).or_else(|| self.body.root().present(key)?.to_value().ok())
     }
 
     /// The text of a header such as `root_id`, wherever this protocol keeps it.
     pub fn text(&self, key: &str) -> Option<&str> {
-        self.carrier.text("headers", key).or_else(|| self.body.root().get(key)?.as_str())
+        self.carrier.text(Section::Headers, key).or_else(|| self.body.root().get(key)?.as_str())
     }
 
     fn path(&self, key: &str) -> String {
@@ -248,30 +209,30 @@ impl TaskMessage {
 
     /// The queue for `rpc://` results.
     pub fn reply_to(&self) -> Option<&str> {
-        self.carrier.text("properties", "reply_to")
+        self.carrier.text(Section::Properties, "reply_to")
     }
 
     /// All the headers, as a map.
     pub fn headers(&self) -> Result<Value> {
-        self.carrier.section("headers")
+        self.carrier.section(Section::Headers)
     }
 
     /// All the properties, as a map.
     pub fn properties(&self) -> Result<Value> {
-        self.carrier.section("properties")
+        self.carrier.section(Section::Properties)
     }
 
     /// Everything but the arguments, as a map.
     pub fn summary(&self) -> Result<Value> {
         let limits = self.field("timelimit").unwrap_or_default();
-        let route = self.carrier.get("properties", "delivery_info").unwrap_or_default();
+        let route = self.carrier.get(Section::Properties, "delivery_info").unwrap_or_default();
         let mut entries = vec![
             ("protocol", self.protocol().into()),
             ("task", self.name().into()),
             ("id", self.field("id").into()),
             ("eta", self.eta().into()),
             ("expires", self.expires().into()),
-            ("priority", self.carrier.get("properties", "priority").into()),
+            ("priority", self.carrier.get(Section::Properties, "priority").into()),
             ("timeLimit", limits.items().first().cloned().into()),
             ("softTimeLimit", limits.items().get(1).cloned().into()),
             ("ignoreResult", self.ignores_result().into()),

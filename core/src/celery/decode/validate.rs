@@ -1,6 +1,7 @@
 //! What a worker needs of a message beyond a name and arguments, and what it does when that is missing.
 
-use super::{Carrier, TaskMessage, as_instant};
+use super::carrier::{Carrier, Envelope, Section};
+use super::{TaskMessage, as_instant};
 use crate::celery::CONTENT_TYPE;
 use crate::message::{Properties, Transport};
 use crate::value::Value;
@@ -43,10 +44,10 @@ impl TaskMessage {
         }
         match &self.carrier {
             Carrier::Kombu(envelope) => {
-                if let Some(error) = envelope.tag_error() {
+                if let Some(error) = envelope.document.tag_error() {
                     return Err(error.clone().within("headers").with_consequence(EXITS_AND_LOSES));
                 }
-                self.validate_envelope(envelope.root())?;
+                self.validate_envelope(envelope)?;
             }
             Carrier::Amqp { properties, .. } => {
                 let expiration = Value::map([("expiration", properties.get("expiration").cloned().into())]);
@@ -62,8 +63,8 @@ impl TaskMessage {
         self.validate_body()
     }
 
-    fn validate_envelope(&self, envelope: Node<'_>) -> Result<()> {
-        let properties = envelope.get("properties").filter(|properties| properties.is_map());
+    fn validate_envelope(&self, envelope: &Envelope) -> Result<()> {
+        let properties = envelope.section(Section::Properties).filter(|properties| properties.is_map());
         let properties = properties.ok_or_else(|| fault("properties", "must be a map", LOST))?;
 
         let (tag, path) = (properties.get("delivery_tag"), "properties.delivery_tag");
@@ -85,21 +86,29 @@ impl TaskMessage {
             (Some(exchange), Some(key)) => !key.is_empty() && (exchange.is_empty() || exchange == key),
             _ => false,
         };
-        require(leads_back, path, &format!("{expected}, unless the workers declare that binding"), LOST_AT_SHUTDOWN)?;
+        if !leads_back {
+            return Err(fault(path, &format!("{expected}, unless the workers declare that binding"), LOST_AT_SHUTDOWN));
+        }
 
-        let is_map = envelope.get("headers").is_some_and(Node::is_map);
+        let is_map = envelope.section(Section::Headers).is_some_and(Node::is_map);
         require(is_map, "headers", "must be a map, even when empty", LOST_AT_SHUTDOWN)
     }
 
     fn validate_headers(&self) -> Result<()> {
-        let consequence = if self.field("id").is_some() { NO_RESULT } else { EXITS_AND_PUTS_BACK };
-        require(self.id().is_some_and(|id| !id.is_empty()), &self.path("id"), "must be text, not empty", consequence)?;
+        let require = |holds, key, why, consequence| match holds {
+            true => Ok(()),
+            false => Err(fault(&self.path(key), why, consequence)),
+        };
+        if self.id().is_none_or(str::is_empty) {
+            let consequence = if self.field("id").is_some() { NO_RESULT } else { EXITS_AND_PUTS_BACK };
+            return Err(fault(&self.path("id"), "must be text, not empty", consequence));
+        }
         for key in ["eta", "expires"] {
             let Some(time) = self.field(key) else { continue };
             // Java's ZonedDateTime ends with a zone name, which Python does not read.
             let is_time = as_instant(&time).is_some() && !time.as_str().is_some_and(|text| text.contains('['));
             let consequence = if time.as_str() == Some("") { EXITS_AND_PUTS_BACK } else { DROPPED };
-            require(is_time, &self.path(key), "must be null or a time such as 2030-01-02T03:04:05+00:00", consequence)?;
+            require(is_time, key, "must be null or a time such as 2030-01-02T03:04:05+00:00", consequence)?;
         }
         let is_limit = |limit: &Value| matches!(limit, Value::Null | Value::Int(_) | Value::Float(_));
         let are_limits = match self.field("timelimit") {
@@ -107,14 +116,15 @@ impl TaskMessage {
             Some(Value::List(limits)) => matches!(limits.len(), 0 | 2) && limits.iter().all(is_limit),
             Some(_) => false,
         };
-        require(are_limits, &self.path("timelimit"), "must be the list [hard, soft], in seconds", EXITS_AND_PUTS_BACK)?;
+        require(are_limits, "timelimit", "must be the list [hard, soft], in seconds", EXITS_AND_PUTS_BACK)?;
 
-        let is_given = match self.protocol() {
-            1 => self.body.root().get("retries").is_some(),
-            _ => self.headers()?.entries().iter().any(|(name, _)| name == "retries"),
+        let is_given = || match &self.carrier {
+            _ if self.protocol() == 1 => self.body.root().get("retries").is_some(),
+            Carrier::Amqp { headers, .. } => headers.entries().iter().any(|(name, _)| name == "retries"),
+            Carrier::Kombu(envelope) => envelope.section(Section::Headers).and_then(|all| all.get("retries")).is_some(),
         };
-        let is_count = self.field("retries").map_or(!is_given, |retries| retries.as_int().is_some());
-        require(is_count, &self.path("retries"), "must be an integer, or left out", FAILS_ON_RETRY)
+        let is_count = self.field("retries").map_or_else(|| !is_given(), |retries| retries.as_int().is_some());
+        require(is_count, "retries", "must be an integer, or left out", FAILS_ON_RETRY)
     }
 
     fn validate_body(&self) -> Result<()> {

@@ -29,6 +29,7 @@ impl<'e> Encoding<'e> {
     }
 
     /// The properties that the user gave, and where the result goes.
+    #[inline]
     pub(super) fn given_properties<'p>(&self, options: &TaskOptions) -> Properties<'p>
     where
         'e: 'p,
@@ -41,6 +42,7 @@ impl<'e> Encoding<'e> {
         properties
     }
 
+    #[inline]
     fn properties<'p>(&self, options: &TaskOptions, id: &'p str) -> Properties<'p>
     where
         'e: 'p,
@@ -48,10 +50,10 @@ impl<'e> Encoding<'e> {
         let mut properties = self.given_properties(options);
         properties.set_text(Property::ContentType, CONTENT_TYPE.as_bytes());
         properties.set_text(Property::ContentEncoding, &b"utf-8"[..]);
-        properties.set_number(Property::Priority, options.priority.unwrap_or(0).into());
         if !properties.has(Property::DeliveryMode) {
             properties.set_number(Property::DeliveryMode, PERSISTENT);
         }
+        properties.set_number(Property::Priority, options.priority.unwrap_or(0).into());
         if !properties.has(Property::CorrelationId) {
             properties.set_text(Property::CorrelationId, id.as_bytes());
         }

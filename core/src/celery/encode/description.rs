@@ -8,7 +8,7 @@ use super::Encoding;
 use super::flow::{Flow, Stage};
 use super::task::{Json, Task, TaskOptions};
 use crate::celery::handle::{HandleKind, Shape};
-use crate::value::{Limits, Source, Value, View, fields, options};
+use crate::value::{Limits, Source, Value, View, fields, options, text};
 use crate::{Error, Result};
 
 #[derive(Default, Deserialize)]
@@ -125,10 +125,10 @@ impl Encoding<'_> {
         options: Option<S>,
         scope: &Scope<'_>,
     ) -> Result<(Task<S>, Shape)> {
-        let Value::Text(name) = Value::collect(name, 1).map_err(|error| error.within("task"))? else {
+        let Some(name) = text(name).map_err(|error| error.within("task"))? else {
             return Err(Error::input("expected the task's name").within("task"));
         };
-        let mut options: TaskOptions = options.as_ref().map(options::read).transpose()?.unwrap_or_default();
+        let mut options: Box<TaskOptions> = options.as_ref().map(options::read).transpose()?.unwrap_or_default();
         options.id = self.id(options.id, scope);
         if !scope.headers.is_empty() {
             options.headers = Value::Map(scope.inherit(options.headers)?);

@@ -14,7 +14,7 @@ use crate::Result;
 use crate::celery::ZLIB;
 use crate::value::json::{Dialect, Writer};
 use crate::value::time::Instant;
-use crate::value::{Scalar, Sink, Source, Value, copy, utf8};
+use crate::value::{Iso, Scalar, Sink, Source, Value, copy};
 
 /// A task's encoded body, and the headers that are worked out rather than given.
 pub(super) struct Content<'t> {
@@ -70,7 +70,7 @@ impl Encoding<'_> {
     /// Writes the headers as a map. One that is unset is left out, which a worker reads as Python's null.
     pub(super) fn write_headers<S>(&self, out: &mut impl Sink, task: &Task<S>, content: &Content<'_>) -> Result<()> {
         let (options, membership) = (&task.options, task.membership.as_ref());
-        let iso = |instant: Option<Instant>| instant.map(|instant| instant.to_string());
+        let iso = |instant: Option<Instant>| instant.map(Iso::instant);
         out.begin_map(0)?;
         write_text(out, "lang", Some("py"))?;
         write_text(out, "task", Some(&task.name))?;
@@ -110,11 +110,11 @@ fn write_text(out: &mut impl Sink, key: &str, text: Option<&str>) -> Result<()> 
 }
 
 fn write_embed<S>(out: &mut Writer, task: &Task<S>) -> Result<()> {
-    let write_steps = |out: &mut Writer, steps: &[Json]| {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn write_steps(out: &mut Writer, steps: &[Json]) -> Result<()> {
         if steps.is_empty() { out.scalar(Scalar::Null) } else { write_list(out, steps) }
-    };
-    out.begin_map(4)?;
-    out.literal(r#""callbacks":"#);
+    }
+    out.literal(r#"{"callbacks":"#);
     write_steps(out, &task.links)?;
     out.literal(r#""errbacks":"#);
     write_steps(out, &task.error_links)?;
@@ -125,7 +125,7 @@ fn write_embed<S>(out: &mut Writer, task: &Task<S>) -> Result<()> {
         Some(chord) => out.raw(|out| out.extend_from_slice(chord))?,
         None => out.scalar(Scalar::Null)?,
     }
-    out.end_map(4)
+    out.close(b'}')
 }
 
 const LONGEST_SHOWN: usize = 128;
@@ -135,10 +135,13 @@ type Shown = ArrayString<{ LONGEST_SHOWN + "(...)".len() }>;
 fn shown(open: char, json: &[u8], close: char) -> Shown {
     let is_inside_a_character = |at: &usize| json.get(*at).is_some_and(|byte| byte & 0xc0 == 0x80);
     let end = (0..=json.len().min(LONGEST_SHOWN)).rfind(|at| !is_inside_a_character(at)).unwrap_or_default();
-    let (mut shown, mut start) = (Shown::new(), [0; LONGEST_SHOWN]);
-    start.iter_mut().zip(json).for_each(|(to, byte)| *to = if *byte == b'"' { b'\'' } else { *byte });
+    let mut shown = Shown::new();
     shown.push(open);
-    shown.push_str(utf8(&start[..end]).expect("JSON is UTF-8, and was cut between characters"));
+    // SAFETY: JSON is UTF-8 and was cut between characters, and one ASCII byte is put for another.
+    unsafe {
+        shown.push_str(std::str::from_utf8_unchecked(&json[..end]));
+        shown.as_bytes_mut().iter_mut().for_each(|byte| *byte = if *byte == b'"' { b'\'' } else { *byte });
+    }
     if end < json.len() {
         shown.push_str("...");
     }

@@ -120,7 +120,7 @@ impl Encoding<'_> {
         Ok(Task {
             args: signature.present("args"),
             kwargs: signature.present("kwargs"),
-            ..self.task(name, options, None)?
+            ..self.task(name, options.into(), None)?
         })
     }
 }

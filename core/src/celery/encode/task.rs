@@ -88,18 +88,23 @@ pub(super) struct Task<S> {
 }
 
 /// Headers that Celery sets itself, or that would overwrite an attribute of the task's request.
-const RESERVED_HEADERS: &str = "lang task id shadow eta expires group group_index retries timelimit root_id parent_id \
-    argsrepr kwargsrepr origin ignore_result compression replaced_task_nesting stamped_headers stamps args kwargs \
-    callbacks errbacks chain chord called_directly correlation_id reply_to delivery_info properties headers hostname \
-    is_eager logfile loglevel taskset utc _children _protected get update clear children as_execution_options";
+#[rustfmt::skip]
+const RESERVED_HEADERS: &[&str] = &[
+    "lang", "task", "id", "shadow", "eta", "expires", "group", "group_index", "retries", "timelimit", "root_id",
+    "parent_id", "argsrepr", "kwargsrepr", "origin", "ignore_result", "compression", "replaced_task_nesting",
+    "stamped_headers", "stamps", "args", "kwargs", "callbacks", "errbacks", "chain", "chord", "called_directly",
+    "correlation_id", "reply_to", "delivery_info", "properties", "headers", "hostname", "is_eager", "logfile",
+    "loglevel", "taskset", "utc", "_children", "_protected", "get", "update", "clear", "children",
+    "as_execution_options",
+];
 
 impl<S> Task<S> {
-    pub fn new(name: String, options: TaskOptions) -> Self {
+    pub fn new(name: String, options: Box<TaskOptions>) -> Self {
         Self {
             name,
             args: None,
             kwargs: None,
-            options: Box::new(options),
+            options,
             path: String::new(),
             input: None,
             links: Vec::new(),
@@ -119,7 +124,7 @@ impl<S> Task<S> {
             options.exchange.clone_from(&route.exchange);
             options.routing_key.clone_from(&route.routing_key);
         }
-        Self { is_relay: true, ..Self::new("celery.accumulate".into(), options) }
+        Self { is_relay: true, ..Self::new("celery.accumulate".into(), options.into()) }
     }
 
     pub fn locate(&self, error: Error) -> Error {
@@ -199,8 +204,11 @@ impl TaskOptions {
         if lifetime.is_some_and(|lifetime| !self.wait(now).is_zero() && lifetime <= self.wait(now)) {
             return refuse("expires", "the task would expire before it is due, and never run");
         }
+        if self.headers.is_null() {
+            return Ok(());
+        }
         let headers = options::into_entries(std::mem::take(&mut self.headers)).map_err(|e| e.within("headers"))?;
-        if let Some((name, _)) = headers.iter().find(|(name, _)| RESERVED_HEADERS.split(' ').any(|own| own == name)) {
+        if let Some((name, _)) = headers.iter().find(|(name, _)| RESERVED_HEADERS.contains(&name.as_str())) {
             return Err(Error::input("Celery uses this name itself; choose another").within(name).within("headers"));
         }
         self.headers = Value::Map(headers);
@@ -210,7 +218,12 @@ impl TaskOptions {
 
 impl Encoding<'_> {
     /// Checks a task and fills in its route. `queue` is the default of the workflow around it.
-    pub(super) fn task<S>(&mut self, name: String, mut options: TaskOptions, queue: Option<&str>) -> Result<Task<S>> {
+    pub(super) fn task<S>(
+        &mut self,
+        name: String,
+        mut options: Box<TaskOptions>,
+        queue: Option<&str>,
+    ) -> Result<Task<S>> {
         let settings = &self.encoder.settings;
         if name.is_empty() {
             return Err(Error::input("a task needs a name").within("task"));

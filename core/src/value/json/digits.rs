@@ -2,8 +2,31 @@
 
 use lexical_write_integer::ToLexical;
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn integer(int: i64, out: &mut Vec<u8>) {
+    match usize::try_from(int).ok().and_then(|int| SMALL.get(int)) {
+        Some(digits @ [.., len]) => {
+            let end = out.len() + usize::from(*len);
+            out.extend_from_slice(digits);
+            out.truncate(end);
+        }
+        None => longer(int, out),
+    }
+}
+
+/// The digits of each number under 1000, and then how many they are.
+static SMALL: [[u8; 4]; 1000] = {
+    let (mut table, mut number) = ([[0; 4]; 1000], 0);
+    while number < table.len() {
+        let ([a, b, c, ..], len) = eight_digits(number as u64);
+        table[number] = [a, b, c, len as u8];
+        number += 1;
+    }
+    table
+};
+
+#[inline(never)]
+fn longer(int: i64, out: &mut Vec<u8>) {
     const LONGEST: usize = "-9223372036854775808".len();
     let start = out.len();
     if let Ok(small @ ..100_000_000) = u64::try_from(int) {
@@ -18,7 +41,7 @@ pub(super) fn integer(int: i64, out: &mut Vec<u8>) {
 
 /// The digits of a number under 10^8, and how many they are. Lengths vary too much to predict, so it has no branch.
 #[inline]
-fn eight_digits(number: u64) -> ([u8; 8], usize) {
+const fn eight_digits(number: u64) -> ([u8; 8], usize) {
     // Each step splits every lane of the word in two, dividing by multiplying.
     let fours = (number / 10_000) | (number % 10_000) << 32;
     let hundreds = ((fours * 10_486) >> 20) & 0x7f_0000_007f;

@@ -3,29 +3,45 @@
 use uuid::Uuid;
 
 use super::{Node, write_string};
-use crate::value::{Scalar, Value, base64, number, time};
+use crate::value::{Iso, Scalar, Value, base64, number, time};
 use crate::{Error, Result};
 
 pub(super) const TYPE_KEY: &str = "__type__";
 pub(super) const VALUE_KEY: &str = "__value__";
 
 pub(super) fn write(scalar: &Scalar<'_>, out: &mut Vec<u8>) -> Result<()> {
-    let (tag, text) = match scalar {
-        Scalar::Decimal(text) => ("decimal", Some(text.as_ref().into())),
-        Scalar::Uuid(uuid) => {
-            let tagged = format!(r#"{{"{TYPE_KEY}":"uuid","{VALUE_KEY}":{{"hex":"{}"}}}}"#, uuid.simple());
-            out.extend_from_slice(tagged.as_bytes());
-            return Ok(());
-        }
-        Scalar::Date(_) => ("date", scalar.as_text()?),
-        Scalar::Time(_) => ("time", scalar.as_text()?),
-        Scalar::Bytes(_) => ("base64", scalar.as_text()?),
-        _ => ("datetime", scalar.as_text()?),
-    };
-    for part in [r#"{""#, TYPE_KEY, r#"":""#, tag, r#"",""#, VALUE_KEY, r#"":"#] {
-        out.extend_from_slice(part.as_bytes());
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn begin(tag: &str, out: &mut Vec<u8>) {
+        // Not a loop, which would lose the lengths that the compiler knows.
+        out.extend_from_slice(br#"{""#);
+        out.extend_from_slice(TYPE_KEY.as_bytes());
+        out.extend_from_slice(br#"":""#);
+        out.extend_from_slice(tag.as_bytes());
+        out.extend_from_slice(br#"",""#);
+        out.extend_from_slice(VALUE_KEY.as_bytes());
+        out.extend_from_slice(br#"":"#);
     }
-    write_string(&text.unwrap_or_default(), out);
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn tagged(tag: &str, text: &str, out: &mut Vec<u8>) {
+        begin(tag, out);
+        write_string(text, out);
+    }
+    match scalar {
+        Scalar::Decimal(text) => tagged("decimal", text, out),
+        Scalar::Date(date) => tagged("date", &Iso::date(*date), out),
+        Scalar::Time(time) => tagged("time", &Iso::time(*time), out),
+        Scalar::Uuid(uuid) => {
+            begin("uuid", out);
+            out.extend_from_slice(br#"{"hex":"#);
+            write_string(uuid.simple().encode_lower(&mut Uuid::encode_buffer()), out);
+            out.push(b'}');
+        }
+        Scalar::Bytes(bytes) => {
+            begin("base64", out);
+            base64::append_quoted(bytes, out);
+        }
+        _ => tagged("datetime", &scalar.as_text()?.unwrap_or_default(), out),
+    }
     out.push(b'}');
     Ok(())
 }

@@ -33,16 +33,25 @@ fn write_any(text: &[u8], out: &mut Vec<u8>) {
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn write_blocks<'t>(mut text: &'t [u8], out: &mut Vec<u8>) -> &'t [u8] {
     while let Some((block, after)) = text.split_first_chunk::<BLOCK>() {
-        let (start, hits) = (out.len(), specials(*block));
+        let (start, mut hits) = (out.len(), specials(*block));
         out.extend_from_slice(block);
         if hits == 0 {
             text = after;
             continue;
         }
-        let plain = hits.trailing_zeros() as usize;
-        out.truncate(start + plain);
-        escape(block[plain], out);
-        text = &text[plain + 1..];
+        // One look serves for all of a block's escapes, as long as a whole block can be copied after each.
+        let (mut plain_from, mut written_from) = (0, start);
+        loop {
+            let at = hits.trailing_zeros() as usize;
+            out.truncate(written_from + at - plain_from);
+            escape(text[at], out);
+            (plain_from, written_from, hits) = (at + 1, out.len(), hits & (hits - 1));
+            match text[plain_from..].first_chunk::<BLOCK>() {
+                Some(block) if hits != 0 => out.extend_from_slice(block),
+                _ => break,
+            }
+        }
+        text = &text[plain_from..];
     }
     text
 }
@@ -50,8 +59,13 @@ fn write_blocks<'t>(mut text: &'t [u8], out: &mut Vec<u8>) -> &'t [u8] {
 /// The control characters that have an escape of one letter in what we write.
 pub(super) const SHORT_ESCAPES: [(u8, u8); 3] = [(b'\n', b'n'), (b'\r', b'r'), (b'\t', b't')];
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn escape(byte: u8, out: &mut Vec<u8>) {
+    if byte < 0x20 { escape_control(byte, out) } else { out.extend_from_slice(&[b'\\', byte]) }
+}
+
+#[inline(never)]
+fn escape_control(byte: u8, out: &mut Vec<u8>) {
     match SHORT_ESCAPES.iter().find(|(control, _)| *control == byte).map_or(byte, |(_, letter)| *letter) {
         control @ ..0x20 => {
             let low = b"0123456789abcdef"[usize::from(control & 15)];

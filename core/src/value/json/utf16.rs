@@ -20,28 +20,42 @@ fn write_on(level: Level, text: &[u16], out: &mut Vec<u8>) -> bool {
     dispatch!(level, simd => write_blocks(simd, text, out))
 }
 
+/// The units that fill no block go first, padded with spaces. A whole block can then be loaded for them too.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn write_blocks<S: Simd>(simd: S, text: &[u16], out: &mut Vec<u8>) -> bool {
-    let (start, (blocks, rest)) = (out.len(), text.as_chunks());
-    let mut padded = [u16::from(b' '); BLOCK];
-    padded[..rest.len()].copy_from_slice(rest);
+    const PLACES: [u16; BLOCK] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
+    let (start, (odd, blocks)) = (out.len(), text.as_rchunks::<BLOCK>());
+    let mut short = [0; BLOCK];
+    let first = text.first_chunk().unwrap_or_else(|| {
+        short[..text.len()].copy_from_slice(text);
+        &short
+    });
+    let is_odd = u16x16::load_array_ref(simd, &PLACES).simd_lt(odd.len() as u16);
+    let space = u16x16::splat(simd, b' '.into());
+    let mut units = is_odd.select(u16x16::load_array_ref(simd, first), space);
+    let mut before = is_odd.select(space.slide::<{ BLOCK - 1 }>(units), space);
+    let (mut end, mut padding, mut blocks) = (start + 1, BLOCK - odd.len(), blocks.iter());
+    let mut earlier = u16x16::splat(simd, odd.last().copied().unwrap_or_default());
     out.push(b'"');
-    let (mut end, mut earlier) = (out.len(), u16x16::splat(simd, 0));
-    for index in 0..=blocks.len() {
+    loop {
         if out.len() < end + size_of::<Room>() {
-            out.resize(end + (3 * BLOCK * (blocks.len() - index)).min(4096) + size_of::<Room>(), 0);
+            out.extend_from_slice(&[0; 2 * size_of::<Room>()]);
         }
-        let units = u16x16::load_array_ref(simd, blocks.get(index).unwrap_or(&padded));
-        let before = std::mem::replace(&mut earlier, units).slide::<{ BLOCK - 1 }>(units);
-        let Some(len) = convert(units, before, out[end..].first_chunk_mut().expect("room was made")) else {
-            out.truncate(start);
-            return false;
-        };
-        end += len;
+        let Some(len) = convert(units, before, out[end..].first_chunk_mut().expect("room was made")) else { break };
+        end += len - std::mem::take(&mut padding);
+        match blocks.next() {
+            Some(block) => units = u16x16::load_array_ref(simd, block),
+            None if text.last().is_some_and(|last| last & 0xfc00 == 0xd800) => break,
+            None => {
+                out.truncate(end);
+                out.push(b'"');
+                return true;
+            }
+        }
+        before = std::mem::replace(&mut earlier, units).slide::<{ BLOCK - 1 }>(units);
     }
-    out.truncate(end - (BLOCK - rest.len()));
-    out.push(b'"');
-    true
+    out.truncate(start);
+    false
 }
 
 /// Writes one block, and gives its length. `before` has the unit before each of `units`.
@@ -131,6 +145,16 @@ mod tests {
         let text: String = characters.zip(mixed.iter().cycle()).map(|(own, other)| format!("{own}{other}")).collect();
         let (units, expected) = (Vec::from_iter(text.encode_utf16()), serde_json::to_string(&text).ok());
         assert!(levels().into_iter().all(|level| written(level, &units) == expected));
+    }
+
+    #[test]
+    fn a_surrogate_pair_may_lie_anywhere() {
+        for (level, len) in levels().into_iter().flat_map(|level| (0..50).map(move |len| (level, len))) {
+            for at in 0..=len {
+                let text = format!("{}🎉{}", "a".repeat(at), "é".repeat(len - at));
+                assert_eq!(written(level, &Vec::from_iter(text.encode_utf16())), Some(format!("\"{text}\"")));
+            }
+        }
     }
 
     #[test]

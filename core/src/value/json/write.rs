@@ -36,7 +36,7 @@ impl Writer {
         self.end_value()
     }
 
-    /// Writes fixed JSON text: whole entries with their commas, or a key with its colon.
+    /// Writes fixed JSON text: whole entries with their commas, a key with its colon, or an opening bracket.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn literal(&mut self, json: &str) {
         self.out.extend_from_slice(json.as_bytes());
@@ -62,10 +62,13 @@ impl Writer {
         Ok(())
     }
 
-    #[inline]
-    fn close(&mut self, bracket: u8) -> Result<()> {
-        self.out.pop_if(|last| *last == b',');
-        self.out.push(bracket);
+    /// Ends a list or map that a [`Self::literal`] began.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn close(&mut self, bracket: u8) -> Result<()> {
+        match self.out.last_mut() {
+            Some(comma @ b',') => *comma = bracket,
+            _ => self.out.push(bracket),
+        }
         self.end_value()
     }
 
@@ -76,7 +79,7 @@ impl Writer {
         }
         let start = self.out.len();
         digits::float(float, &mut self.out);
-        if self.dialect == Dialect::PhpThroughLua && significant_digits(&self.out[start..]) > LUA_DIGITS {
+        if self.dialect == Dialect::PhpThroughLua && is_changed_by_lua(&self.out[start..]) {
             return Err(changed_by_lua());
         }
         Ok(())
@@ -100,7 +103,7 @@ impl Writer {
         short::write(units, &mut self.out) || utf16::write(units, &mut self.out)
     }
 
-    #[cold]
+    #[inline(never)]
     fn typed(&mut self, scalar: &Scalar<'_>) -> Result<()> {
         match scalar {
             Scalar::BigInt(_) if self.dialect.is_php() => {
@@ -129,15 +132,26 @@ impl Writer {
             _ => self.tag_like.push((self.open_maps, 1)),
         }
     }
+
+    #[cold]
+    fn check_is_no_tag(&mut self, len: usize) -> Result<()> {
+        match self.tag_like.pop_if(|(depth, _)| *depth == self.open_maps) {
+            Some((_, keys)) if keys == len && len > 1 => Err(Error::input(
+                "Celery reads a map with exactly the keys __type__ and __value__ as a typed value; \
+                 rename one, or add a third",
+            )),
+            _ => Ok(()),
+        }
+    }
 }
 
 /// Redis's cjson writes numbers with `%.14g`.
 const LUA_DIGITS: usize = 14;
 
-fn significant_digits(float: &[u8]) -> usize {
-    let float = String::from_utf8_lossy(float);
-    let mantissa = float.split('e').next().unwrap_or_default();
-    mantissa.trim_matches(['-', '0', '.']).bytes().filter(u8::is_ascii_digit).count()
+fn is_changed_by_lua(float: &[u8]) -> bool {
+    let mantissa = || float.iter().take_while(|byte| **byte != b'e').filter(|byte| byte.is_ascii_digit());
+    let significant = || mantissa().skip_while(|digit| **digit == b'0');
+    float.len() > LUA_DIGITS && significant().skip(LUA_DIGITS).any(|digit| *digit != b'0')
 }
 
 fn changed_by_lua() -> Error {
@@ -225,16 +239,10 @@ impl Sink for Writer {
         written
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn end_map(&mut self, len: usize) -> Result<()> {
-        if let Some((_, keys)) = self.tag_like.pop_if(|(depth, _)| *depth == self.open_maps)
-            && keys == len
-            && len > 1
-        {
-            return Err(Error::input(
-                "Celery reads a map with exactly the keys __type__ and __value__ as a typed value; \
-                 rename one, or add a third",
-            ));
+        if !self.tag_like.is_empty() {
+            self.check_is_no_tag(len)?;
         }
         self.open_maps -= 1;
         self.close(b'}')

@@ -66,10 +66,14 @@ public final class AsyncResult {
      * @throws ConfigurationException at once, if the client has no backend
      */
     public @Nullable Object get(Duration timeout) {
+        return await(timeout).value();
+    }
+
+    private Reply await(Duration timeout) {
         if (hold != null) {
             hold.checkMayWait();
         }
-        return watch(timeout, true).awaitOrAbandon().value();
+        return watch(timeout, true).awaitOrAbandon();
     }
 
     /**
@@ -79,12 +83,12 @@ public final class AsyncResult {
      * @throws InvalidMessageException if the value does not convert exactly
      */
     public <T> @Nullable T get(Class<T> type, Duration timeout) {
-        return client.conversion().to(type, get(timeout), "result");
+        return client.conversion().to(type, await(timeout), "result");
     }
 
     @Nullable
     Object getAs(Type type, Duration timeout) {
-        return client.conversion().to(type, get(timeout), "result");
+        return client.conversion().to(type, await(timeout), "result");
     }
 
     /** As {@link #get(Duration)}, without blocking. Cancelling the future ends the wait, and not the task. */
@@ -94,12 +98,12 @@ public final class AsyncResult {
 
     /** As {@link #get(Class, Duration)}, without blocking. */
     public <T> CompletableFuture<@Nullable T> getAsync(Class<T> type, Duration timeout) {
-        return whenReady(timeout, reply -> client.conversion().to(type, reply.value(), "result"));
+        return whenReady(timeout, reply -> client.conversion().to(type, reply, "result"));
     }
 
     /** As {@link #getAsync(Class, Duration)}, for a generic type that reflection gave, such as {@code List<Order>}. */
     public CompletableFuture<@Nullable Object> getAsync(Type type, Duration timeout) {
-        return whenReady(timeout, reply -> client.conversion().to(type, reply.value(), "result"));
+        return whenReady(timeout, reply -> client.conversion().to(type, reply, "result"));
     }
 
     private <T extends @Nullable Object> CompletableFuture<T> whenReady(Duration timeout, Function<Reply, T> read) {

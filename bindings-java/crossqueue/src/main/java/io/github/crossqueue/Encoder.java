@@ -24,6 +24,6 @@ public final class Encoder<T> {
      * @throws InvalidInputException if a worker could not run it as described
      */
     public Plan encode(T work) {
-        return Plans.read(encoder.call(encode, description.apply(work)));
+        return encoder.call(encode, 0, description.apply(work), Plans::read);
     }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -25,8 +24,13 @@ public final class Envelope {
     private final Kind kind;
     private final @Nullable String id;
     private final @Nullable String name;
-    private final Supplier<@Nullable Object> data;
     private final Conversion conversion;
+
+    /** The data, or why it cannot be read: an encrypted job still has a name and a summary. */
+    private final Reply data;
+
+    /** The data as maps and lists, once they have been asked for. */
+    private volatile @Nullable Object plain;
 
     /** Reads the message once more, for a summary that was left out. */
     private final @Nullable Supplier<Envelope> again;
@@ -36,24 +40,16 @@ public final class Envelope {
     private Envelope(Reply reply, Conversion conversion, @Nullable Supplier<Envelope> again) {
         this.conversion = conversion;
         this.again = again;
-        kind = Kind.valueOf(reply.text().replace('-', '_').toUpperCase(Locale.ROOT));
+        kind = switch (reply.text()) {
+            case "celery" -> Kind.CELERY;
+            case "celery-result" -> Kind.CELERY_RESULT;
+            default -> Kind.LARAVEL;
+        };
         id = (String) reply.value();
         name = (String) reply.value();
         Object fields = reply.value();
         summary = fields == null ? null : Collections.unmodifiableMap(Received.asMap(fields));
-        data = valueOrError(reply);
-    }
-
-    /** An encrypted job still has a name and a summary when its data cannot be read. */
-    private static Supplier<@Nullable Object> valueOrError(Reply reply) {
-        try {
-            Object value = reply.checked().value();
-            return () -> value;
-        } catch (CrossqueueException e) {
-            return () -> {
-                throw e;
-            };
-        }
+        data = reply;
     }
 
     /**
@@ -126,12 +122,17 @@ public final class Envelope {
      * @throws CrossqueueException if it cannot be read, as that of an encrypted job cannot without the key
      */
     public @Nullable Object data() {
-        return data.get();
+        Object known = plain;
+        if (known == null) {
+            known = data.fork().checked().value();
+            plain = known;
+        }
+        return known;
     }
 
     /** The {@link #data()}, converted as {@link AsyncResult#get(Class, Duration)} converts a result. */
     public <T> @Nullable T data(Class<T> type) {
-        return conversion.to(type, data(), "data");
+        return conversion.to(type, data.fork().checked(), "data");
     }
 
     /** A task's positional arguments; none for anything else. */
@@ -211,9 +212,9 @@ public final class Envelope {
         }
 
         private Envelope read(Native.Operation operation, byte[] body, boolean withSummary) {
-            Fields request = Fields.of("body", body).with("options", options).with("summary", withSummary);
+            Items request = new Items(null, new Object[] {body, options.size() == 0 ? null : options, withSummary});
             Supplier<Envelope> again = withSummary ? null : () -> read(operation, body, true);
-            return new Envelope(Handle.NONE.call(operation, request), new Conversion(mapper), again);
+            return new Envelope(Handle.NONE.call(operation, request), Conversion.with(mapper), again);
         }
     }
 }

@@ -15,19 +15,24 @@ final class Generics {
     private Generics() {}
 
     static Class<?> rawClass(Type type) {
+        // A test for an interface is slow when it fails, so the class comes first.
+        if (type instanceof Class<?> raw) {
+            return raw;
+        }
         if (type instanceof ParameterizedType generic) {
             return (Class<?>) generic.getRawType();
         }
-        if (type instanceof GenericArrayType array) {
-            return rawClass(array.getGenericComponentType()).arrayType();
-        }
-        return type instanceof Class<?> raw ? raw : Object.class;
+        return type instanceof GenericArrayType array
+                ? rawClass(array.getGenericComponentType()).arrayType()
+                : Object.class;
     }
 
     static Type argument(Type type, int index) {
         Type argument =
                 type instanceof ParameterizedType generic ? generic.getActualTypeArguments()[index] : Object.class;
-        return argument instanceof WildcardType wildcard ? wildcard.getUpperBounds()[0] : argument;
+        return !(argument instanceof Class<?>) && argument instanceof WildcardType wildcard
+                ? wildcard.getUpperBounds()[0]
+                : argument;
     }
 
     /** Whether the type says more than its class does. */

@@ -2,6 +2,7 @@ package io.github.crossqueue;
 
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Something that lives in the core, named by an id, so that using it after it is freed is an error and no crash. */
@@ -47,12 +48,12 @@ final class Handle {
     }
 
     Conversion conversion() {
-        return new Conversion(mapper);
+        return Conversion.with(mapper);
     }
 
     /** An operation that is over when it returns. */
     Reply call(Native.Operation operation, @Nullable Object request) {
-        return call(operation, 0, request);
+        return call(operation, 0, request, Reply::detached);
     }
 
     /** An operation that completes later. */
@@ -69,9 +70,10 @@ final class Handle {
         return new Pending(this, operation, request, blocking);
     }
 
-    Reply call(Native.Operation operation, long token, @Nullable Object request) {
+    /** The reply lasts only while {@code read} runs. */
+    <T> T call(Native.Operation operation, long token, @Nullable Object request, Function<Reply, T> read) {
         NativeLibrary.ensureLoaded();
-        try (RequestBuffer buffer = new RequestBuffer(maxUnits)) {
+        try (RequestBuffer buffer = RequestBuffer.take(maxUnits)) {
             ValueWriter writer = new ValueWriter(buffer, mapper);
             try {
                 writer.write(request, 0);
@@ -80,7 +82,7 @@ final class Handle {
                 buffer.number(Tag.TOO_LARGE, maxMessageBytes);
             }
             try {
-                return buffer.submit(operation, id, token).checked();
+                return read.apply(buffer.submit(operation, id, token).checked());
             } catch (InvalidInputException e) {
                 e.initCause(writer.cause());
                 throw e;

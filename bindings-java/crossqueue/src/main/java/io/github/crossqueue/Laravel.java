@@ -83,7 +83,7 @@ public final class Laravel implements AutoCloseable {
     }
 
     private Plan encode(Job job) {
-        return Plans.read(core.call(Native::laravelEncode, job.description));
+        return core.call(Native::laravelEncode, 0, job.description, Plans::read);
     }
 
     /**

@@ -45,10 +45,11 @@ final class NativeLibrary {
         Path file = Files.isDirectory(path) ? path.resolve(FILE_NAME) : path;
         try {
             System.load(file.toString());
+            Native.speaksLayout2();
         } catch (UnsatisfiedLinkError e) {
             throw failure(
                     "cannot load " + file + "; set " + PATH_PROPERTY + " to a build of " + FILE_NAME
-                            + " for this platform, or unset it to use the jar's own",
+                            + " for this version and platform, or unset it to use the jar's own",
                     e);
         }
     }

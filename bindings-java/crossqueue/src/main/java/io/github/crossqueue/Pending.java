@@ -24,7 +24,7 @@ final class Pending {
         this.owner = owner;
         this.request = request;
         if (blocking && mayBlockInTheCore(Thread.currentThread())) {
-            accepted = owner.call(operation, BLOCKING, request);
+            accepted = owner.call(operation, BLOCKING, request, Reply::detached);
             awaitBriefly();
         } else {
             accepted = begin(owner, operation, request);
@@ -55,7 +55,7 @@ final class Pending {
     private Reply begin(Handle target, Native.Operation operation, @Nullable Object description) {
         long token = Completions.expect(this);
         try {
-            return target.call(operation, token, description);
+            return target.call(operation, token, description, Reply::detached);
         } catch (RuntimeException | Error e) {
             Completions.forget(token);
             throw e;

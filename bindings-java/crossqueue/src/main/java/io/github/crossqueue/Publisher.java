@@ -22,13 +22,24 @@ public final class Publisher implements AutoCloseable {
      * @throws CrossqueueException if it was not stored, or may not have been: see {@link CrossqueueException#outcome}
      */
     public String publish(Message message) {
-        return client.run(Native::publisherPublish, message.description()).awaitStored();
+        return begin(message, true).awaitStored();
     }
 
     /** As {@link #publish}, but many can be in flight. It blocks only while the send queue is full. */
     public CompletableFuture<String> publishAsync(Message message) {
-        return Futures.start(() ->
-                client.start(Native::publisherPublish, message.description()).whenStored());
+        return Futures.start(() -> begin(message, false).whenStored());
+    }
+
+    private Pending begin(Message message, boolean blocking) {
+        Fields description = message.description();
+        if (!(description.get("body") instanceof byte[] body)) {
+            return client.start(Native::publisherPublish, description, blocking);
+        }
+        return client.start(
+                (handle, token, request, length, room) ->
+                        Native.publisherPublishBody(handle, token, request, length, room, body),
+                description.with("body", null),
+                blocking);
     }
 
     /**

@@ -1,11 +1,19 @@
 package io.github.crossqueue;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -21,21 +29,34 @@ final class RecordShape {
 
     private final Class<?> type;
     private final RecordComponent[] components;
-    private final String[] snakeNames;
+    private final String[] names;
+    private final Type[] types;
+    private final byte[][] keys;
+    private final int[] snakeKeys;
     private final boolean isGeneric;
 
-    /** Looked up on first use, since a record that is only sent needs none. */
+    // Each is looked up on first use, since most records are only sent, or only received.
+    private volatile MethodHandle @Nullable [] accessors;
     private volatile @Nullable Constructor<?> canonical;
 
     private RecordShape(Class<?> type) {
         this.type = type;
         components = type.getRecordComponents();
         isGeneric = type.getTypeParameters().length > 0;
-        snakeNames = new String[components.length];
+        types = new Type[components.length];
+        snakeKeys = new int[components.length];
+        names = new String[components.length];
+        Arrays.setAll(names, i -> components[i].getName());
+        List<String> spellings = new ArrayList<>(List.of(names));
         for (int i = 0; i < components.length; i++) {
-            components[i].getAccessor().trySetAccessible();
-            snakeNames[i] = name(i).replaceAll("(?<=[a-z0-9])(?=[A-Z])", "_").toLowerCase(Locale.ROOT);
+            types[i] = components[i].getGenericType();
+            String snakeName = name(i).replaceAll("(?<=[a-z0-9])(?=[A-Z])", "_").toLowerCase(Locale.ROOT);
+            if (!spellings.contains(snakeName)) {
+                spellings.add(snakeName);
+            }
+            snakeKeys[i] = spellings.indexOf(snakeName);
         }
+        keys = spellings.stream().map(name -> name.getBytes(UTF_8)).toArray(byte[][]::new);
     }
 
     static RecordShape of(Class<?> type) {
@@ -47,31 +68,57 @@ final class RecordShape {
     }
 
     String name(int index) {
-        return components[index].getName();
+        return names[index];
     }
 
-    /** The name as Python would spell it: {@code order_id} for {@code orderId}. */
-    String snakeName(int index) {
-        return snakeNames[index];
+    /** The keys that it is read from, in UTF-8. The components' own names come first. */
+    byte[][] keys() {
+        return keys;
+    }
+
+    /** Which key has a component's name as Python would spell it: {@code order_id} for {@code orderId}. */
+    int snakeKey(int index) {
+        return snakeKeys[index];
     }
 
     /** The type of a component, where the record is used as {@code owner}. */
     Type type(int index, Type owner) {
-        Type declared = components[index].getGenericType();
-        return isGeneric ? Generics.resolve(declared, owner) : declared;
+        return isGeneric ? Generics.resolve(types[index], owner) : types[index];
     }
 
     @Nullable
     Object[] values(Object record) {
-        @Nullable Object[] values = new Object[components.length];
         try {
-            for (int i = 0; i < values.length; i++) {
-                values[i] = components[i].getAccessor().invoke(record);
-            }
+            return read(accessors(), record);
         } catch (ReflectiveOperationException e) {
             throw new ValueWriter.Unwritable(explain(e), e);
         }
+    }
+
+    private static @Nullable Object[] read(MethodHandle[] accessors, Object record) throws InvocationTargetException {
+        @Nullable Object[] values = new Object[accessors.length];
+        try {
+            for (int i = 0; i < values.length; i++) {
+                values[i] = (Object) accessors[i].invokeExact(record);
+            }
+        } catch (Throwable e) {
+            throw new InvocationTargetException(e);
+        }
         return values;
+    }
+
+    private MethodHandle[] accessors() throws IllegalAccessException {
+        MethodHandle[] known = accessors;
+        if (known == null) {
+            known = new MethodHandle[components.length];
+            for (int i = 0; i < known.length; i++) {
+                Method accessor = components[i].getAccessor();
+                accessor.trySetAccessible();
+                known[i] = MethodHandles.lookup().unreflect(accessor).asType(MethodType.genericMethodType(1));
+            }
+            accessors = known;
+        }
+        return known;
     }
 
     Map<String, @Nullable Object> toMap(Object record) {

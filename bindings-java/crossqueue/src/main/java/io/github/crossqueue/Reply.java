@@ -17,22 +17,55 @@ import java.util.UUID;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** What the core answered: values one after another, or an error. One thread reads it, once. */
+/** What the core answered: values one after another, or an error. One thread reads it; {@link #fork} gives another its own. */
 final class Reply {
     private final byte[] bytes;
     private int position;
 
+    /** Where it ends in an array that is only lent to it; zero if the array is its own. */
+    private final int lentUntil;
+
     /** A large body, which came as an array of its own. */
-    private byte @Nullable [] bodyApart;
+    private final byte @Nullable [] bodyApart;
 
     Reply(byte[] bytes, int start) {
-        this.bytes = bytes;
-        this.position = start;
+        this(bytes, start, 0, null);
     }
 
-    Reply(byte[] bytes, byte[] bodyApart) {
+    Reply(byte[] bytes, int start, int lentUntil, byte @Nullable [] bodyApart) {
         this.bytes = bytes;
+        this.position = start;
+        this.lentUntil = lentUntil;
         this.bodyApart = bodyApart;
+    }
+
+    static Reply ofNull() {
+        return new Reply(new byte[] {Tag.NULL}, 0);
+    }
+
+    /** What is left to read, in a form that outlasts the {@link RequestBuffer} it came through. */
+    Reply detached() {
+        return lentUntil == 0 ? this : new Reply(Arrays.copyOfRange(bytes, position, lentUntil), 0, 0, bodyApart);
+    }
+
+    /** Reads on from the same place, and leaves this one there. */
+    Reply fork() {
+        return new Reply(bytes, position, lentUntil, bodyApart);
+    }
+
+    /** The next value alone, which keeps none of the replies that came in one batch with it. */
+    Reply takeOne() {
+        int start = position;
+        skip();
+        return new Reply(Arrays.copyOfRange(bytes, start, position), 0);
+    }
+
+    int position() {
+        return position;
+    }
+
+    void moveTo(int position) {
+        this.position = position;
     }
 
     /** Throws the error, if this is one. */
@@ -40,27 +73,7 @@ final class Reply {
         if (!takes(Tag.ERROR)) {
             return this;
         }
-        Received error = Received.of(value());
-        throw exception(error).at(error.optionalText("path"));
-    }
-
-    private static CrossqueueException exception(Received error) {
-        String text = error.text("text");
-        String id = error.optionalText("id");
-        Outcome outcome = error.flag("unknown") ? Outcome.UNKNOWN : Outcome.NOT_STORED;
-        return switch (error.text("kind")) {
-            case "invalid_input" -> new InvalidInputException(text, outcome, id, null);
-            case "invalid_message" -> new InvalidMessageException(text, id, error.optionalText("consequence"));
-            case "configuration" -> new ConfigurationException(text, outcome, id, null);
-            case "authentication" -> new AuthenticationException(text, outcome, id, null);
-            case "connection" -> new ConnectionException(text, outcome, id, null);
-            case "unroutable" -> new UnroutableException(text, outcome, id, null);
-            case "rejected" -> new RejectedException(text, outcome, id, null);
-            case "timeout" -> new DeadlineExceededException(text, outcome, id, null);
-            case "task_failed" -> new TaskFailedException(text, id, Received.of(error.get("failure")));
-            case "closed" -> new ClosedException(text, outcome, id, null);
-            default -> new InternalException(text, outcome, id, null);
-        };
+        throw Errors.of(fields());
     }
 
     String text() {
@@ -74,7 +87,7 @@ final class Reply {
     }
 
     long number() {
-        return (Long) requireNonNull(value());
+        return takes(Tag.INT) ? int64() : (Long) requireNonNull(value());
     }
 
     boolean flag() {
@@ -91,7 +104,8 @@ final class Reply {
 
     @Nullable
     Object value() {
-        return switch ((char) int8()) {
+        char tag = (char) int8();
+        return switch (tag) {
             case Tag.NULL -> null;
             case Tag.FALSE -> false;
             case Tag.TRUE -> true;
@@ -100,6 +114,12 @@ final class Reply {
             case Tag.TEXT -> string();
             case Tag.LIST -> list();
             case Tag.MAP -> map();
+            default -> typed(tag);
+        };
+    }
+
+    private Object typed(char tag) {
+        return switch (tag) {
             case Tag.BIG_INT -> new BigInteger(string());
             case Tag.DECIMAL -> decimal(string());
             case Tag.INSTANT -> instant(dateTime(), int32());
@@ -113,11 +133,64 @@ final class Reply {
         };
     }
 
+    boolean isAt(char tag) {
+        return bytes[position] == tag;
+    }
+
     /** Steps over the next tag if it is this one. */
-    private boolean takes(char tag) {
-        boolean matches = bytes[position] == tag;
+    boolean takes(char tag) {
+        boolean matches = isAt(tag);
         position += matches ? 1 : 0;
         return matches;
+    }
+
+    /** Steps into a list or map, and gives its count. */
+    int enter() {
+        position++;
+        return count();
+    }
+
+    private int count() {
+        position += Integer.BYTES;
+        return int32();
+    }
+
+    /** Steps over a value, in a time that does not depend on its size. */
+    void skip() {
+        switch ((char) bytes[position]) {
+            case Tag.INT, Tag.FLOAT -> position += 1 + Long.BYTES;
+            case Tag.TEXT, Tag.LIST, Tag.MAP, Tag.BYTES, Tag.BIG_INT, Tag.DECIMAL -> {
+                position++;
+                skipRun();
+            }
+            default -> value();
+        }
+    }
+
+    String key() {
+        int start = skipRun();
+        return Keys.of(bytes, start, position);
+    }
+
+    /** Steps over a key, and gives its place among {@code names}, or -1. The search starts at the {@code likeliest}. */
+    int keyAmong(byte[][] names, int likeliest) {
+        int start = skipRun();
+        for (int tried = 0, place = likeliest; tried < names.length; tried++, place++) {
+            place = place < names.length ? place : 0;
+            if (Keys.matches(names[place], bytes, start, position)) {
+                return place;
+            }
+        }
+        return -1;
+    }
+
+    /** Steps into a map, as far as the value of a key that it is known to have. */
+    Reply member(String name) {
+        enter();
+        while (!key().equals(name)) {
+            skip();
+        }
+        return this;
     }
 
     private byte int8() {
@@ -128,8 +201,11 @@ final class Reply {
         return (short) ((int8() & 0xff) | (int8() << 8));
     }
 
+    // A VarHandle would be shorter, but linking one slows the first call of a JVM.
     private int int32() {
-        return (int16() & 0xffff) | (int16() << 16);
+        int at = position;
+        position = at + Integer.BYTES;
+        return bytes[at + 3] << 24 | (bytes[at + 2] & 0xff) << 16 | (bytes[at + 1] & 0xff) << 8 | (bytes[at] & 0xff);
     }
 
     private long int64() {
@@ -154,7 +230,7 @@ final class Reply {
     }
 
     private List<@Nullable Object> list() {
-        int count = int32();
+        int count = count();
         List<@Nullable Object> list = new ArrayList<>(count);
         for (int i = 0; i < count; i++) {
             list.add(value());
@@ -163,10 +239,10 @@ final class Reply {
     }
 
     private Map<String, @Nullable Object> map() {
-        int count = int32();
+        int count = count();
         Map<String, @Nullable Object> map = new LinkedHashMap<>(count + count / 3 + 1);
         for (int i = 0; i < count; i++) {
-            map.put(string(), value());
+            map.put(key(), value());
         }
         return map;
     }

@@ -5,6 +5,7 @@ import java.nio.ByteOrder;
 import java.nio.CharBuffer;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.IntToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,14 +19,18 @@ final class RequestBuffer implements AutoCloseable {
     private static final int FIRST_SIZE = 1 << 11;
     private static final int LARGEST_SIZE = 1 << 20;
 
-    /** Not a thread local, which would give each virtual thread an array of its own. Slots are a cache line apart. */
-    private static final AtomicReferenceArray<char @Nullable []> SPARE = new AtomicReferenceArray<>(16 * 16);
+    /** As in the JNI crate's {@code reply.rs}. */
+    private static final int ROOM_BYTES = 2048;
 
-    @SuppressWarnings("deprecation") // Its successor, threadId, is not in Java 17.
-    private final int slot = ((int) Thread.currentThread().getId() & 15) * 16;
+    /** Not a thread local, which would give each virtual thread one of its own. Slots are a cache line apart. */
+    private static final AtomicReferenceArray<@Nullable RequestBuffer> SPARE = new AtomicReferenceArray<>(16 * 16);
 
-    private final int maxUnits;
-    private char[] units;
+    /** For a small reply. Having the core allocate an array costs more than reading this one. */
+    private final byte[] room = new byte[ROOM_BYTES];
+
+    private final int slot;
+    private int maxUnits;
+    private char[] units = new char[FIRST_SIZE];
     private int length;
 
     /** The id of the native memory that holds the first {@link #spilled} units; zero if there is none. */
@@ -42,27 +47,37 @@ final class RequestBuffer implements AutoCloseable {
         }
     }
 
-    RequestBuffer(int maxUnits) {
-        char[] spare = SPARE.getAndSet(slot, null);
-        this.units = spare == null ? new char[FIRST_SIZE] : spare;
-        this.maxUnits = maxUnits;
+    private RequestBuffer(int slot) {
+        this.slot = slot;
     }
 
-    /** Makes the native call. */
+    static RequestBuffer take(int maxUnits) {
+        @SuppressWarnings("deprecation") // Its successor, threadId, is not in Java 17.
+        int slot = ((int) Thread.currentThread().getId() & 15) * 16;
+        RequestBuffer spare = SPARE.getAndSet(slot, null);
+        RequestBuffer buffer = spare == null ? new RequestBuffer(slot) : spare;
+        buffer.maxUnits = maxUnits;
+        return buffer;
+    }
+
+    /** Makes the native call. The reply lasts until this is closed. */
     Reply submit(Native.Operation operation, long handle, long token) {
         if (spill != 0) {
             spillAll();
             number(Tag.SPILLED, spill);
         }
-        byte[] returned = Native.allocated(operation.call(handle, token, units, length));
-        if (units[0] != Tag.BODY_APART) {
-            return new Reply(returned, 0);
-        }
-        byte[] rest = new byte[units[1]];
-        for (int i = 0; i < rest.length; i++) {
-            rest[i] = (byte) units[2 + i];
-        }
-        return new Reply(rest, returned);
+        return reply(operation.call(handle, token, units, length, emptyRoom()));
+    }
+
+    private byte[] emptyRoom() {
+        room[0] = 0;
+        room[1] = 0;
+        return room;
+    }
+
+    private Reply reply(byte @Nullable [] returned) {
+        int size = (room[1] & 0xff) << 8 | (room[0] & 0xff);
+        return size == 0 ? new Reply(Native.allocated(returned), 0) : new Reply(room, 2, 2 + size, returned);
     }
 
     void clear() {
@@ -74,21 +89,25 @@ final class RequestBuffer implements AutoCloseable {
         length = 0;
     }
 
-    /** Gives the array back for reuse. */
+    /** Gives it back for reuse. */
     @Override
     public void close() {
         clear();
-        SPARE.setRelease(slot, units);
+        SPARE.setRelease(slot, this);
     }
 
     /** Adds a small value's header, and room for {@code size} units, whose position it returns. */
     int add(char tag, int size) {
+        return header(tag, size, size);
+    }
+
+    private int header(char tag, int word, int size) {
         if (size > units.length - length - HEADER) {
             makeRoom(HEADER + size);
         }
         int start = length;
         units[start] = tag;
-        putInt(start + 1, size);
+        putInt(start + 1, word);
         length = start + HEADER + size;
         return start + HEADER;
     }
@@ -101,11 +120,11 @@ final class RequestBuffer implements AutoCloseable {
         if (wanted > LARGEST_SIZE - length) {
             spillAll();
         }
-        int room = Math.min(wanted, LARGEST_SIZE);
-        if (room > units.length - length) {
-            units = Arrays.copyOf(units, Math.min(LARGEST_SIZE, Math.max(length + room, units.length * 2)));
+        int granted = Math.min(wanted, LARGEST_SIZE);
+        if (granted > units.length - length) {
+            units = Arrays.copyOf(units, Math.min(LARGEST_SIZE, Math.max(length + granted, units.length * 2)));
         }
-        return room;
+        return granted;
     }
 
     private void spillAll() {
@@ -115,17 +134,33 @@ final class RequestBuffer implements AutoCloseable {
     }
 
     private void spill(int position, char[] from, int count) {
-        spill = new Reply(Native.allocated(Native.requestSpill(spill, position, from, count)), 0)
+        spill = reply(Native.requestSpill(spill, position, from, count, emptyRoom()))
                 .checked()
                 .number();
     }
 
     void smallInt(int value) {
-        putInt(add(Tag.SMALL_INT, 0) - 2, value);
+        header(Tag.SMALL_INT, value, 0);
     }
 
     void number(char tag, long bits) {
         putLong(add(tag, 4), bits);
+    }
+
+    void ints(int[] values) {
+        int begun = begin(Tag.LIST);
+        for (int value : values) {
+            smallInt(value);
+        }
+        end(begun, values.length);
+    }
+
+    void numbers(char tag, int count, IntToLongFunction bits) {
+        int begun = begin(Tag.LIST);
+        for (int i = 0; i < count; i++) {
+            number(tag, bits.applyAsLong(i));
+        }
+        end(begun, count);
     }
 
     void pair(char tag, long first, long second) {
@@ -144,7 +179,7 @@ final class RequestBuffer implements AutoCloseable {
     void text(char tag, String text) {
         int size = text.length();
         if (size > units.length - length - HEADER) {
-            putInt(add(tag, 0) - 2, size);
+            header(tag, size, 0);
             for (int from = 0; from < size; ) {
                 int count = makeRoom(size - from);
                 text.getChars(from, from + count, units, length);

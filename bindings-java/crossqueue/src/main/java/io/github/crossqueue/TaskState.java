@@ -7,9 +7,11 @@ import org.jspecify.annotations.Nullable;
 /** One report on a task. */
 public final class TaskState {
     private final Received report;
+    private final Reply result;
     private final Conversion conversion;
 
     TaskState(Reply reply, Conversion conversion) {
+        this.result = reply.fork().member("result").takeOne();
         this.report = reply.fields();
         this.conversion = conversion;
     }
@@ -34,7 +36,7 @@ public final class TaskState {
 
     /** The {@link #result()}, converted as {@link AsyncResult#get(Class, Duration)} converts it. */
     public <T> @Nullable T result(Class<T> type) {
-        return conversion.to(type, result(), "result");
+        return conversion.to(type, result.fork(), "result");
     }
 
     /** The worker's traceback, after a failure or before a retry. */

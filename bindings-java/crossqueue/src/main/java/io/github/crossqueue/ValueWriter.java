@@ -2,7 +2,6 @@ package io.github.crossqueue;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Instant;
@@ -12,6 +11,8 @@ import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
+import java.util.AbstractCollection;
+import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -85,13 +86,27 @@ final class ValueWriter {
             items(items.toArray(), depth);
         } else if (value instanceof Entries entries) {
             entries(entries, depth);
+        } else if (value instanceof Enum<?> constant && mapper == null) {
+            out.text(Tag.TEXT, constant.name());
         } else if (value instanceof Record || value instanceof Enum<?>) {
             mapped(value, depth);
+        } else if (!typed(value) && !primitives(value)) {
+            other(value, depth);
+        }
+    }
+
+    private void other(Object value, int depth) {
+        if (value instanceof AbstractMap<?, ?> map) {
+            map(map, depth);
+        } else if (value instanceof AbstractCollection<?> collection) {
+            list(collection, depth);
         } else if (value instanceof Map<?, ?> map) {
             map(map, depth);
         } else if (value instanceof Collection<?> collection) {
             list(collection, depth);
-        } else if (!typed(value) && !wrapper(value, depth)) {
+        } else if (value instanceof CharSequence) {
+            out.text(Tag.TEXT, value.toString());
+        } else if (!wrapper(value, depth)) {
             mapped(value, depth);
         }
     }
@@ -124,7 +139,7 @@ final class ValueWriter {
             out.number(Tag.INT, ((Number) value).longValue());
         } else if (value instanceof char[] chars) {
             out.text(Tag.TEXT, new String(chars));
-        } else if (value instanceof Character || value instanceof CharSequence) {
+        } else if (value instanceof Character) {
             out.text(Tag.TEXT, value.toString());
         } else {
             return false;
@@ -135,8 +150,6 @@ final class ValueWriter {
     private boolean wrapper(Object value, int depth) {
         if (value instanceof Object[] array) {
             list(Arrays.asList(array), depth);
-        } else if (value.getClass().isArray()) {
-            primitives(value);
         } else if (value instanceof Optional<?> optional) {
             write(optional.orElse(null), depth - 1);
         } else if (value instanceof OptionalInt optional) {
@@ -157,24 +170,27 @@ final class ValueWriter {
         return true;
     }
 
-    private void primitives(Object array) {
-        int begun = out.begin(Tag.LIST);
-        int count = Array.getLength(array);
-        // Reflection's getters are native calls, too slow for the arrays that grow large.
-        for (int i = 0; i < count; i++) {
-            if (array instanceof double[] doubles) {
-                out.number(Tag.FLOAT, Double.doubleToRawLongBits(doubles[i]));
-            } else if (array instanceof float[] floats) {
-                out.number(Tag.FLOAT, Double.doubleToRawLongBits(floats[i]));
-            } else if (array instanceof int[] ints) {
-                out.smallInt(ints[i]);
-            } else if (array instanceof long[] longs) {
-                out.number(Tag.INT, longs[i]);
-            } else {
-                write(Array.get(array, i), 0);
+    private boolean primitives(Object value) {
+        if (value instanceof int[] ints) {
+            out.ints(ints);
+        } else if (value instanceof long[] longs) {
+            out.numbers(Tag.INT, longs.length, i -> longs[i]);
+        } else if (value instanceof double[] doubles) {
+            out.numbers(Tag.FLOAT, doubles.length, i -> Double.doubleToRawLongBits(doubles[i]));
+        } else if (value instanceof float[] floats) {
+            out.numbers(Tag.FLOAT, floats.length, i -> Double.doubleToRawLongBits(floats[i]));
+        } else if (value instanceof short[] shorts) {
+            out.numbers(Tag.INT, shorts.length, i -> shorts[i]);
+        } else if (value instanceof boolean[] flags) {
+            int begun = out.begin(Tag.LIST);
+            for (boolean flag : flags) {
+                write(flag, 0);
             }
+            out.end(begun, flags.length);
+        } else {
+            return false;
         }
-        out.end(begun, count);
+        return true;
     }
 
     private void list(Collection<?> items, int depth) {
@@ -250,6 +266,15 @@ final class ValueWriter {
         Object whole = entries.whole();
         if (whole != null) {
             write(whole, depth - 1);
+            return;
+        }
+        @Nullable Object[] slots = entries.distinct();
+        if (slots != null) {
+            int begun = out.begin(Tag.MAP);
+            for (Object keyOrValue : slots) {
+                part(keyOrValue, depth);
+            }
+            out.end(begun, slots.length / 2);
             return;
         }
         Map<?, ?> merged;

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -99,6 +100,8 @@ class HostTest {
                 .isEqualTo("done\n");
         assertThat(run("load", "-Dcrossqueue.library.path=" + folder))
                 .contains("cannot load " + folder, "crossqueue.library.path");
+        Path another = Path.of(System.getProperty("java.home"), "lib", System.mapLibraryName("prefs"));
+        assertThat(run("load", "-Dcrossqueue.library.path=" + another)).contains("for this version and platform");
         assertThat(run("load", "-Dcrossqueue.library.tmpdir=" + file)).contains("noexec", "crossqueue.library.tmpdir");
         assertThat(run("load", "-Dos.arch=vax")).contains("no native library for linux-vax");
         assertThat(run("load", "-Dcrossqueue.library.tmpdir=" + folder)).isEqualTo("done\n");
@@ -256,9 +259,11 @@ class HostTest {
         private static void panicInEveryOperation(Celery.Builder builder) throws Exception {
             Celery celery = builder.build();
             for (Method method : Native.class.getDeclaredMethods()) {
-                if (method.getParameterCount() == 4) {
-                    byte[] reply = (byte[]) method.invoke(null, 0L, 1, new char[1], 1);
-                    assertThatThrownBy(new Reply(reply, 0)::checked)
+                if (method.getParameterCount() >= 5) {
+                    byte[] room = new byte[2048];
+                    Object[] arguments = {0L, 1, new char[1], 1, room, new byte[0]};
+                    method.invoke(null, Arrays.copyOf(arguments, method.getParameterCount()));
+                    assertThatThrownBy(new Reply(room, 2)::checked)
                             .as(method.getName())
                             .isInstanceOf(InternalException.class);
                 }

@@ -10,6 +10,7 @@ import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
+import java.lang.reflect.Type;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -178,5 +179,15 @@ final class Lab {
                     .isBefore(deadline);
             Thread.sleep(20);
         }
+    }
+
+    /** Converts {@code value} as if a task had returned it. */
+    static Object convert(Object value, Type type, ValueMapper mapper) {
+        Plan plan =
+                Celery.builder().encoder(Transport.REDIS).encode(Task.named("a").kwarg("result", value));
+        Object[] request = {((Step.Push) plan.steps().get(0)).body(), null, false};
+        Reply reply = Handle.NONE.call(Native::envelopeDecode, request);
+        Stream.of("kind", "id", "name", "summary").forEach(part -> reply.skip());
+        return Conversion.with(mapper).to(type, reply.member("kwargs").member("result"), "result");
     }
 }

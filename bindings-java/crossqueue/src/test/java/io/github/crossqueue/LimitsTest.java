@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -36,6 +37,57 @@ class LimitsTest {
         }
         assertArrivesWhole(encoder, List.of(Collections.nCopies(300_000, List.of(7L)), "a🎉".repeat(800_000)));
         assertThat(decoded(encoder, List.of(bytes, 1L))).containsExactly(bytes, 1L);
+    }
+
+    @Test
+    void aPlanOfAnySizeAroundTheRoomForAReplyArrivesWhole() {
+        Encoder<Work> encoder = Celery.builder().encoder(Transport.REDIS);
+        for (int size = 500; size < 1300; size++) {
+            assertArrivesWhole(encoder, List.of("x".repeat(size)));
+        }
+    }
+
+    @Test
+    void aMessageThatTheHeapHasNoRoomForWaitsUntilItHas() throws Exception {
+        List<String> options = List.of("-Xmx96m", "-XX:+UseSerialGC");
+
+        assertThat(Lab.java(options, FullHeap.class.getName(), Lab.url("redis"), Lab.unique("heap")))
+                .endsWith("received 12582912\n");
+    }
+
+    static final class FullHeap {
+        private static volatile List<byte[]> ballast = new ArrayList<>();
+
+        public static void main(String[] args) throws Exception {
+            Thread.setDefaultUncaughtExceptionHandler((thread, error) -> ballast = List.of());
+            try (Publisher publisher = Publisher.builder().broker(args[0]).build();
+                    Consumer consumer =
+                            Consumer.builder().broker(args[0]).queue(args[1]).build()) {
+                publisher.publish(Message.of("first").queue(args[1]));
+                publisher.publish(Message.of(new byte[12 << 20]).queue(args[1]));
+                // The second comes with it, so the next call has its reply at once.
+                consumer.receive(Duration.ofMinutes(2)).orElseThrow().ack();
+                while (ballast.size() < 86) {
+                    ballast.add(new byte[1 << 20]);
+                }
+
+                Delivery large = consumer.receive(Duration.ofMinutes(2)).orElseThrow();
+
+                assertThat(ballast).as("the heap had been found full").isEmpty();
+                System.out.println("received " + large.message().body().length);
+            }
+        }
+    }
+
+    @Test
+    void aPlainMessageOverTheLimitIsRefused() {
+        try (Publisher publisher =
+                Publisher.builder().broker(NOWHERE).maxMessageBytes(2000).build()) {
+            assertThatThrownBy(
+                            () -> publisher.publish(Message.of(new byte[2001]).queue("q")))
+                    .isInstanceOf(InvalidInputException.class)
+                    .hasMessageStartingWith("body:");
+        }
     }
 
     private static void assertArrivesWhole(Encoder<Work> encoder, List<Object> args) {

@@ -12,6 +12,8 @@ import java.math.BigInteger;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -191,16 +193,54 @@ class ValuesTest {
                 "extra",
                 true);
 
-        assertThat(new Conversion(null).to(Order.class, result, "result"))
+        assertThat(Lab.convert(result, Order.class, null))
                 .isEqualTo(new Order(7, List.of(new Line(id, 2)), Map.of(1, Status.PAID), Optional.empty()));
-        assertThat(new Conversion(Lab.JSON::convertValue)
-                        .to(Account.class, Map.of("account_id", 7L, "tier", "gold"), "result"))
+        assertThat(Lab.convert(Map.of("account_id", 7L, "tier", "gold"), Account.class, Lab.JSON::convertValue))
                 .isEqualTo(new Account(7, null, Tier.GOLD));
-        assertThatThrownBy(() -> new Conversion(null)
-                        .to(Order.class, Map.of("orderId", 7L, "lines", List.of(Map.of("price", "secret"))), "result"))
+        assertThatThrownBy(() -> Lab.convert(
+                        Map.of("orderId", 7L, "lines", List.of(Map.of("price", "secret"))), Order.class, null))
                 .isInstanceOf(InvalidMessageException.class)
                 .hasMessageStartingWith("result.lines[0].price:")
                 .hasMessageNotContaining("secret");
+    }
+
+    @Test
+    void aRecordTakesTheExactKeyWhereverItStandsAndPassesOverTheOthers() {
+        List<Object> unknown = Arrays.asList(
+                Map.of("orderId", List.of(1)), 1.5, null, true, UUID.randomUUID(), Instant.EPOCH, new byte[3], "text");
+        Map<String, Object> result = new LinkedHashMap<>();
+        result.put("order_id", "not a number");
+        unknown.forEach(value -> result.put("unknown" + result.size(), value));
+        result.put("lines", List.of());
+        result.put("orderId", 7);
+
+        Order order = new Order(7, List.of(), null, Optional.empty());
+        assertThat(Lab.convert(List.of(result, result), Order[].class, null)).isEqualTo(new Order[] {order, order});
+    }
+
+    @Test
+    void anArrayOfAnyPrimitiveIsAList() {
+        List<Object> arrays = List.of(
+                new int[] {-1, 1000},
+                new long[] {1L << 40},
+                new short[] {-2},
+                new double[] {0.1},
+                new float[] {0.5f},
+                new boolean[] {true, false},
+                new int[0]);
+
+        assertThat(Lab.convert(arrays, Object.class, null))
+                .hasToString("[[-1, 1000], [1099511627776], [-2], [0.1], [0.5], [true, false], []]");
+    }
+
+    @Test
+    void keysThatLookAlikeStayApart() {
+        Map<String, Object> result = new LinkedHashMap<>();
+        for (String key : List.of("", "a1b2c", "a3b4c", "é", "k".repeat(100))) {
+            result.put(key, key);
+        }
+
+        assertThat(Lab.convert(List.of(result, result), Object.class, null)).isEqualTo(List.of(result, result));
     }
 
     static Stream<Arguments> numbers() {
@@ -225,7 +265,7 @@ class ValuesTest {
     @ParameterizedTest
     @MethodSource("numbers")
     void numbersConvertExactlyOrNotAtAllEvenWithAMapper(Object value, Class<?> type, Object expected) {
-        Supplier<Object> convert = () -> new Conversion(Lab.JSON::convertValue).to(type, value, "result");
+        Supplier<Object> convert = () -> Lab.convert(value, type, Lab.JSON::convertValue);
         if (expected == null) {
             assertThatThrownBy(convert::get).isInstanceOf(InvalidMessageException.class);
         } else {

@@ -1,4 +1,5 @@
-//! A loopback relay to one of the lab's brokers, whose connections a test can cut or silence.
+//! A loopback relay to one of the lab's brokers, whose connections a test can cut, silence or slow down.
+#![allow(dead_code, reason = "each test binary uses a part")]
 
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -18,6 +19,7 @@ struct State {
     links: Mutex<Vec<Arc<Link>>>,
     down: AtomicBool,
     open: AtomicUsize,
+    answer_delay: Mutex<Duration>,
 }
 
 struct Link {
@@ -42,7 +44,7 @@ impl Proxy {
                     let (link, state) = (link.clone(), state.clone());
                     state.open.fetch_add(1, SeqCst);
                     thread::spawn(move || {
-                        link.relay(from);
+                        link.relay(from, &state);
                         state.open.fetch_sub(1, SeqCst);
                     });
                 }
@@ -68,6 +70,11 @@ impl Proxy {
     /// Holds back what the broker says on the present connections.
     pub fn hold_answers(&self) {
         self.each(|link| link.frozen[1].store(true, SeqCst));
+    }
+
+    /// Delays each piece of what the broker says, of up to 64 KiB, on present and later connections.
+    pub fn delay_answers(&self, delay: Duration) {
+        *self.state.answer_delay.lock().unwrap() = delay;
     }
 
     /// Passes on what was held back, and what follows.
@@ -97,10 +104,12 @@ impl Drop for Proxy {
 }
 
 impl Link {
-    fn relay(&self, from: usize) {
+    fn relay(&self, from: usize, state: &State) {
         let (mut source, mut sink, mut buffer) = (&self.sockets[from], &self.sockets[1 - from], vec![0; 1 << 16]);
         _ = sink.set_nodelay(true);
         while let Ok(count @ 1..) = source.read(&mut buffer) {
+            let delay = *state.answer_delay.lock().unwrap();
+            thread::sleep(if from == 1 { delay } else { Duration::ZERO });
             while self.frozen[from].load(SeqCst) && !self.cut.load(SeqCst) {
                 thread::sleep(Duration::from_millis(20));
             }
