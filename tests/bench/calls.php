@@ -26,7 +26,7 @@ foreach (['ByHand', 'RabbitByHand', 'RedisByHand', 'Ship'] as $class) {
 
 const SIZES = ['300 B' => 300, '256 KiB' => 256 << 10];
 
-const BROKER_ROUNDS = 5;
+const BROKER_ROUNDS = 9;
 
 function check(mixed $expected, mixed $found): void
 {
@@ -183,6 +183,10 @@ function messages(string $broker, ByHand $peer, Consumer $counter): void
         )));
         $times = race_storing($counter, $count, $publish, static fn() => $peer->publish($body, $count));
         row("`publishAsync` to {$broker}, {$size}", $peer::NAME, $times);
+        if ($peer instanceof RedisByHand) {
+            $times = race_storing($counter, $count, $publish, static fn() => $peer->publishInOneCommand($body, $count));
+            row("`publishAsync` to {$broker}, {$size}", 'phpredis, one `RPUSH` for all', $times);
+        }
         $drain = static fn(Closure $take) => static function () use ($take, $publish, $counter, $count, $bytes) {
             $publish();
             $time = microseconds(static fn() => check($count * $bytes, $take()));

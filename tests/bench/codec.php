@@ -10,16 +10,18 @@ use Crossqueue\Envelope;
 use Crossqueue\Task;
 
 require __DIR__ . '/support.php';
+require __DIR__ . '/php/Line.php';
 
 /** `$rivals` takes a payload, and gives our way and the peer's. `$read` gets the payload back from what either returns. */
-function table(string $work, string $peer, Closure $rivals, Closure $read): void
+function table(string $work, string $peer, Closure $rivals, Closure $read, array $moreShapes = []): void
 {
     echo "\n| {$work} | Crossqueue | {$peer} | Ratio |\n|---|--:|--:|--:|\n";
     foreach (['300 B' => 300, '4 KiB' => 4 << 10, '256 KiB' => 256 << 10] as $size => $bytes) {
-        foreach (['text', 'numbers', 'nested', 'non-ASCII'] as $shape) {
+        foreach (['text', 'numbers', 'nested', 'non-ASCII', ...$moreShapes] as $shape) {
             $payload = payload($shape, $bytes);
             $ways = $rivals($payload);
-            if (array_map(static fn(Closure $way) => $read($way()), $ways) !== [$payload, $payload]) {
+            $plain = json_decode(json_encode($payload, JSON_FLAGS), true);
+            if (array_map(static fn(Closure $way) => $read($way()), $ways) !== [$plain, $plain]) {
                 throw new LogicException('the two ways do not do the same work');
             }
             [$ours, $theirs] = race(...$ways);
@@ -40,6 +42,7 @@ table(
         static fn() => encode_by_hand('tasks.ship', $payload),
     ],
     decode_by_hand(...),
+    ['objects'],
 );
 
 table(

@@ -17,7 +17,10 @@ CONNECTIONS = {
     "ours": {"driver": "crossqueue", "url": REDIS},
     "amqplib": {"driver": "amqplib", "url": RABBITMQ},
     "rabbitmq": {"driver": "crossqueue", "url": RABBITMQ},
+    "bare": {"driver": "amqplib", "url": RABBITMQ, "bare": True},
 }
+# The bare driver cannot push, so it takes what another one did.
+FILLED_BY = {"bare": "amqplib"}
 MODES = {"`--quiet`, array cache": ("array", "--quiet"), "Default output, Redis cache": ("redis",)}
 
 
@@ -33,13 +36,15 @@ def install(state, cache):
     config = {"cache.default": cache, f"cache.stores.{cache}": {"driver": cache}}
     config["cache.stores.redis"] = {"driver": "redis", "connection": "default"}
     for connection, settings in CONNECTIONS.items():
-        config[f"queue.connections.{connection}"] = {**settings, "queue": f"{name}-{connection}"}
+        queue = f"{name}-{FILLED_BY.get(connection, connection)}"
+        config[f"queue.connections.{connection}"] = {**settings, "queue": queue}
     return App("10", Path(state), REDIS, f"{name}-", config, True, [Path(__file__).parent / "app"])
 
 
 def rate(app, connection, options):
+    filler = FILLED_BY.get(connection, connection)
     app.evaluate(
-        f"foreach (range(0, {JOBS}) as $n) {{ app('queue')->connection('{connection}')"
+        f"foreach (range(0, {JOBS}) as $n) {{ app('queue')->connection('{filler}')"
         f"->push(new App\\Jobs\\Nothing($n % {JOBS} === 0)); }} return true;"
     )
     app.run("queue:work", connection, "--stop-when-empty", "--sleep=0", *options)
@@ -50,8 +55,8 @@ def rate(app, connection, options):
 
 
 def main():
-    print("\n| `queue:work`, empty job | Stock on Redis | Ours | php-amqplib on RabbitMQ | Ours |")
-    print("|---|--:|--:|--:|--:|")
+    rivals = "Stock on Redis | Ours | php-amqplib on RabbitMQ | Ours | A bare socket"
+    print(f"\n| `queue:work`, empty job | {rivals} |\n|---|--:|--:|--:|--:|--:|")
     for mode, (cache, *options) in MODES.items():
         with tempfile.TemporaryDirectory() as state:
             app = install(state, cache)
@@ -59,8 +64,9 @@ def main():
                 [rate(app, c, options) for c in ("redis", *CONNECTIONS)] for _ in range(ROUNDS)
             ]
         rates = [statistics.median(column) for column in zip(*rounds, strict=True)]
-        pairs = (rates[:2], rates[2:])
-        cells = (f"{peer:,.0f}/s | {ours:,.0f}/s, {ours / peer:.1f}x" for peer, ours in pairs)
+        cells = []
+        for peer, *others in (rates[:2], rates[2:]):
+            cells += [f"{peer:,.0f}/s", *(f"{own:,.0f}/s, {own / peer:.2f}x" for own in others)]
         print(f"| {mode} | {' | '.join(cells)} |")
 
 

@@ -30,6 +30,10 @@ function item(string $shape, int $words): mixed
             0,
             3,
         )],
+        'objects' => new Bench\Line(
+            'SKU-' . mt_rand(0, 99_999),
+            (object) ['amount' => mt_rand(0, 9999), 'currency' => 'EUR'],
+        ),
         'nested' => [
             'sku' => 'SKU-' . mt_rand(0, 99_999),
             'quantity' => mt_rand(0, 9),

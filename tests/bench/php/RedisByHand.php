@@ -24,7 +24,15 @@ final class RedisByHand extends ByHand
         $this->redis->lPush($this->queue, ...times($count, static fn() => encode_by_hand('tasks.ship', $kwargs)));
     }
 
+    /** Each message has an outcome of its own, as with Crossqueue and the peers in Java and C. */
     public function publish(string $body, int $count): void
+    {
+        $pipeline = $this->redis->pipeline();
+        times($count, fn() => $pipeline->rPush($this->queue, $body));
+        $pipeline->exec();
+    }
+
+    public function publishInOneCommand(string $body, int $count): void
     {
         $this->redis->rPush($this->queue, ...array_fill(0, $count, $body));
     }

@@ -8,7 +8,7 @@ use Illuminate\Queue\Connectors\ConnectorInterface;
 use Illuminate\Support\ServiceProvider;
 use PhpAmqpLib\Connection\AMQPStreamConnection;
 
-/** Adds the `amqplib` driver, the peer of ours on RabbitMQ. */
+/** Adds the `amqplib` driver, the peer of ours on RabbitMQ, and with `bare` its limit. */
 final class GetProvider extends ServiceProvider implements ConnectorInterface
 {
     public function boot(): void
@@ -16,11 +16,13 @@ final class GetProvider extends ServiceProvider implements ConnectorInterface
         $this->app->make('queue')->addConnector('amqplib', fn() => $this);
     }
 
-    public function connect(array $config): GetQueue
+    public function connect(array $config): GetQueue|BareQueue
     {
         $url = parse_url($config['url']);
         $connection = new AMQPStreamConnection($url['host'], $url['port'], $url['user'], $url['pass']);
 
-        return new GetQueue($connection->channel(), $config['queue']);
+        $class = $config['bare'] ?? false ? BareQueue::class : GetQueue::class;
+
+        return new $class($connection->channel(), $config['queue']);
     }
 }

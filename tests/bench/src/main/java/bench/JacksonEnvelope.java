@@ -19,6 +19,7 @@ import java.util.UUID;
 final class JacksonEnvelope {
     static final ObjectMapper MAPPER = JsonMapper.builder()
             .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER)
+            .addModule(new KombuTypes())
             .build();
 
     static final RawValue EMBED = new RawValue("{\"callbacks\":null,\"errbacks\":null,\"chain\":null,\"chord\":null}");

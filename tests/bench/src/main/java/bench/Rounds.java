@@ -15,7 +15,7 @@ import java.util.function.ToDoubleFunction;
 /** Runs rivals in turn, so that a slow moment of the machine befalls them alike. */
 final class Rounds {
     private static final int TO_WARM_UP = 2;
-    private static final int COUNTED = 5;
+    private static final int COUNTED = 9;
     private static final Duration ROUND = Duration.ofMillis(50);
     private static final OperatingSystemMXBean SYSTEM =
             ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);

@@ -1,14 +1,17 @@
 package bench;
 
 import java.io.IOException;
+import java.math.BigDecimal;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.UUID;
 import java.util.stream.Collectors;
 
-/** Kinds of payload, made of the maps and lists that both sides take. Each is a task's keyword arguments. */
+/** Kinds of payload, made of values that both sides take. Each is a task's keyword arguments. */
 public enum Shape {
     /** Prose, with some quotes and line breaks. */
     TEXT,
@@ -17,7 +20,21 @@ public enum Shape {
     /** Small maps inside lists inside maps. */
     NESTED,
     /** Chinese, Cyrillic, accents and emoji. */
-    NON_ASCII;
+    NON_ASCII,
+    /** Records of plain values and an enum. */
+    RECORDS,
+    /** Records of a UUID, an instant and a decimal. */
+    TYPED;
+
+    enum Status {
+        NEW,
+        PAID,
+        SHIPPED
+    }
+
+    record Line(String sku, int quantity, double price, boolean gift, Status status) {}
+
+    record Payment(UUID id, Instant paidAt, BigDecimal amount) {}
 
     private static final String[] ENGLISH =
             "the order was shipped from our \"main\" warehouse and should arrive within three days.\n Please contact support if anything is missing, or reply to this message"
@@ -49,6 +66,18 @@ public enum Shape {
                     case 2 -> (Object) (random.nextInt(100_000) / 100.0);
                     default -> (Object) random.nextGaussian();
                 };
+            case RECORDS ->
+                new Line(
+                        "SKU-" + random.nextInt(100_000),
+                        random.nextInt(10),
+                        random.nextInt(10_000) / 100.0,
+                        random.nextBoolean(),
+                        Status.values()[random.nextInt(3)]);
+            case TYPED ->
+                new Payment(
+                        new UUID(random.nextLong(), random.nextLong()),
+                        Instant.ofEpochMilli(random.nextLong(1L << 41)),
+                        BigDecimal.valueOf(random.nextInt(100_000), 2));
             case NESTED ->
                 map(
                         "sku",
