@@ -83,6 +83,26 @@ fn a_result_in_another_database_of_the_same_server_is_not_ours() {
 }
 
 #[test]
+fn a_result_is_heard_although_a_late_retry_overwrites_it_at_once() {
+    let site = Site::new("5.7", "redis");
+    let (_worker, client) = site.start();
+    let mut redis = redis::Client::open(&*site.backend).unwrap();
+    let sent = client.send(r#"{"task": "tasks.add", "args": [2, 3]}"#);
+    client.get(&sent.handle).unwrap();
+    let success: String = redis::Cmd::get(format!("celery-task-meta-{}", sent.handle.id())).query(&mut redis).unwrap();
+    let (id, retry) = (unique_name(), success.replace("SUCCESS", "RETRY"));
+    let (key, updates) = (format!("celery-task-meta-{id}"), client.0.watch(&id).unwrap());
+    assert!(finish(|done| updates.next(Duration::ZERO, done)).is_err());
+
+    let mut reports = redis::pipe();
+    for report in [success, retry] {
+        reports.atomic().set(&key, &report).publish(&key, &report);
+    }
+    reports.exec(&mut redis).unwrap();
+    assert_eq!(finish(|done| updates.next(PATIENCE, done)).unwrap().state(), "SUCCESS");
+}
+
+#[test]
 fn a_second_wait_for_the_next_state_keeps_its_own_deadline() {
     let client = Site::new("5.7", "redis").client("{}");
     let updates = client.0.watch(&unique_name()).unwrap();

@@ -243,11 +243,13 @@ impl Reader {
     }
 
     /// A progress report that has since been overwritten is still passed on; what overwrote it has its own turn.
+    /// So is a result under a late `RETRY`, from the worker that asked for the attempt which gave that result.
     fn choose(&self, stored: Vec<u8>, published: Option<Vec<u8>>) -> Result<TaskState> {
         let overwritten = published.filter(|published| *published != stored);
+        let stored = TaskState::decode(stored, &self.limits);
         match overwritten.and_then(|published| TaskState::decode(published, &self.limits).ok()) {
-            Some(progress) if !progress.is_ready() => Ok(progress),
-            _ => TaskState::decode(stored, &self.limits),
+            Some(report) if !report.is_ready() || stored.as_ref().is_ok_and(|it| it.state() == "RETRY") => Ok(report),
+            _ => stored,
         }
     }
 }

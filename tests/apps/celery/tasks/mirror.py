@@ -44,7 +44,8 @@ def describe(self, *args, **kwargs):
 @app.task(name="tasks.describe_after_retry", bind=True)
 def describe_after_retry(self, *args, **kwargs):
     if self.request.retries == 0:
-        raise self.retry(countdown=0)
+        # With no wait, this attempt's RETRY can overwrite the next one's result.
+        raise self.retry(countdown=0.5)
     return call_description(self, args, kwargs)
 
 
