@@ -131,16 +131,18 @@ def test_handler_data_survives_a_retry_and_queue_retry(worked, plain):
     ("version", "cipher"),
     [("8", "AES-256-CBC"), ("10", "AES-128-GCM"), ("13", "AES-256-GCM"), ("lumen", "AES-128-CBC")],
 )
-def test_an_encrypted_job_carries_bytes(open_inbox, version, cipher):
+@pytest.mark.parametrize("copies", [1, 20_001])
+def test_an_encrypted_job_carries_bytes(open_inbox, version, cipher, copies):
     key = "k" * (16 if "128" in cipher else 32)
     with open_inbox(version, "redis") as inbox:
-        properties = r"""['tag' => 'secret', 'private' => new Crossqueue\Bytes("\xff\0")]"""
+        secret = rf'new Crossqueue\Bytes(str_repeat("\xff\0", {copies}))'
+        properties = f"['tag' => 'secret', 'private' => {secret}]"
         job = rf"Job::of('App\Jobs\SecretJob', {properties}, encrypted: true)"
         inbox.dispatch(job, f"appKey: '{key}', cipher: '{cipher}'")
         assert b"secret" not in inbox.redis.lindex(inbox.key(), 0)
         make_stock(inbox, {"app.key": key, "app.cipher": cipher})
         inbox.drain()
-        assert inbox.runs("secret")[0]["data"]["items"]["private"]["hex"] == "ff00"
+        assert inbox.runs("secret")[0]["data"]["items"]["private"]["hex"] == "ff00" * copies
 
 
 def test_a_blocked_worker_is_woken(open_inbox):

@@ -8,7 +8,7 @@ use aes_gcm::{Aes128Gcm, Aes256Gcm, KeyInit};
 use hmac::Mac;
 use serde::Deserialize;
 
-use super::key::{AppKey, HmacSha256, hmac};
+use super::key::AppKey;
 use crate::value::base64;
 use crate::{Error, Result};
 
@@ -45,8 +45,12 @@ impl Mode {
 /// Encrypts a serialized job, which Laravel serializes once more, as a string. The text is appended to `out`, and
 /// needs no escaping in JSON. `random` must never repeat.
 pub(super) fn encrypt(mut job: Vec<u8>, key: &AppKey, mode: Mode, random: [u8; 16], out: &mut Vec<u8>) -> Result<()> {
+    /// The inner base64 is passed on in pieces that stay in the cache. A multiple of three needs no padding.
+    const PIECE_BYTES: usize = 3 << 12;
+    const AROUND_VALUE: usize = 160;
     job.splice(..0, [b"s:", itoa::Buffer::new().format(job.len()).as_bytes(), b":\""].concat());
     job.extend_from_slice(b"\";");
+    let mut mac = (mode == Mode::Cbc).then(|| key.authenticator());
     let (key, iv) = (key.bytes(), if mode == Mode::Gcm { &random[16 - GCM_NONCE_BYTES..] } else { &random[..] });
     let sealed = match (mode, key.len()) {
         (Mode::Cbc, 16) => cbc_encrypt::<cbc::Encryptor<Aes128>>(key, iv, &mut job),
@@ -57,24 +61,30 @@ pub(super) fn encrypt(mut job: Vec<u8>, key: &AppKey, mode: Mode, random: [u8; 1
     sealed.ok_or_else(|| Error::configuration("must be 16 or 32 bytes to encrypt").within("appKey"))?;
     let (value, tag) = job.split_at(job.len() - if mode == Mode::Gcm { GCM_TAG_BYTES } else { 0 });
 
-    let mut json = Vec::with_capacity(base64::encoded_len(value.len()) + 160);
-    let signed = [(r#"{"iv":""#, iv), (r#"","value":""#, value)].map(|(before, bytes)| {
-        json.extend_from_slice(before.as_bytes());
+    // The rest of the payload must fit too, or all of this would be moved once more.
+    out.reserve(base64::encoded_len(base64::encoded_len(value.len()) + AROUND_VALUE) + AROUND_VALUE);
+    let mut json = Vec::with_capacity(base64::encoded_len(value.len().min(PIECE_BYTES)) + AROUND_VALUE);
+    let mut append_signed = |bytes: &[u8], json: &mut Vec<u8>| {
         let start = json.len();
-        base64::append(bytes, &mut json);
-        start..json.len()
-    });
+        base64::append(bytes, json);
+        mac.iter_mut().for_each(|mac| mac.update(&json[start..]));
+    };
+    json.extend_from_slice(br#"{"iv":""#);
+    append_signed(iv, &mut json);
+    json.extend_from_slice(br#"","value":""#);
+    for piece in value.chunks(PIECE_BYTES) {
+        if json.len() > PIECE_BYTES {
+            base64::append(json.drain(..json.len() / 3 * 3).as_slice(), out);
+        }
+        append_signed(piece, &mut json);
+    }
     json.extend_from_slice(br#"","mac":""#);
-    if mode == Mode::Cbc {
-        let [iv, value] = signed.map(|range| &json[range]);
-        let digest = mac(key, iv, value).finalize().into_bytes();
+    if let Some(digest) = mac.map(|mac| mac.finalize().into_bytes()) {
         json.extend(digest.iter().flat_map(|byte| [byte >> 4, byte & 15]).map(|digit| HEX[usize::from(digit)]));
     }
     json.extend_from_slice(br#"","tag":""#);
     base64::append(tag, &mut json);
     json.extend_from_slice(br#""}"#);
-    // The rest of the payload must fit too, or all of this would be moved once more.
-    out.reserve(base64::encoded_len(json.len()) + 160);
     base64::append(&json, out);
     Ok(())
 }
@@ -97,7 +107,7 @@ impl Sealed {
 
     /// The plain text, unless `key` is not the one that it was encrypted with.
     pub fn open(&self, key: &AppKey) -> Option<Vec<u8>> {
-        let (key, iv_text, value_text) = (key.bytes(), &self.iv, &self.value);
+        let (mac, key, iv_text, value_text) = (key.authenticator(), key.bytes(), &self.iv, &self.value);
         let (iv, mut value) = (base64::decode(iv_text).ok()?, base64::decode(value_text).ok()?);
         if let Some(tag) = self.tag.as_ref().filter(|tag| !tag.is_empty()) {
             value.extend(base64::decode(tag).ok()?);
@@ -107,7 +117,7 @@ impl Sealed {
             }?;
             return Some(value);
         }
-        mac(key, iv_text.as_bytes(), value_text.as_bytes()).verify_slice(&unhex(&self.mac)?).ok()?;
+        mac.chain_update(iv_text).chain_update(value_text).verify_slice(&unhex(&self.mac)?).ok()?;
         match key.len() {
             16 => cbc_decrypt::<cbc::Decryptor<Aes128>>(key, &iv, value),
             _ => cbc_decrypt::<cbc::Decryptor<Aes256>>(key, &iv, value),
@@ -133,10 +143,6 @@ fn gcm<C: KeyInit + AeadInOut>(
     apply: impl FnOnce(C, &aead::Nonce<C>) -> aead::Result<()>,
 ) -> Option<()> {
     apply(C::new_from_slice(key).ok()?, iv.try_into().ok()?).ok()
-}
-
-fn mac(key: &[u8], iv: &[u8], value: &[u8]) -> HmacSha256 {
-    hmac(key).chain_update(iv).chain_update(value)
 }
 
 fn unhex(text: &str) -> Option<Vec<u8>> {

@@ -13,6 +13,7 @@ pub(super) type HmacSha256 = Hmac<Sha256>;
 #[derive(Clone)]
 pub struct AppKey {
     bytes: Vec<u8>,
+    authenticator: HmacSha256,
     signer: HmacSha256,
 }
 
@@ -31,11 +32,16 @@ impl AppKey {
             return Err(Error::configuration("expected the whole value of the app's APP_KEY, from base64: on"));
         }
         let derived = hmac(&bytes).chain_update(b"crossqueue job signature, version 1").finalize().into_bytes();
-        Ok(Self { signer: hmac(&derived), bytes })
+        Ok(Self { authenticator: hmac(&bytes), signer: hmac(&derived), bytes })
     }
 
     pub(super) fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// For the `mac` of an encrypted value.
+    pub(super) fn authenticator(&self) -> HmacSha256 {
+        self.authenticator.clone()
     }
 
     pub(super) fn signer(&self) -> HmacSha256 {
@@ -43,7 +49,7 @@ impl AppKey {
     }
 }
 
-pub(super) fn hmac(key: &[u8]) -> HmacSha256 {
+fn hmac(key: &[u8]) -> HmacSha256 {
     HmacSha256::new_from_slice(key).expect("HMAC takes a key of any length")
 }
 
