@@ -158,6 +158,17 @@ fn integers_of_every_length_are_written_as_they_are_displayed() {
 }
 
 #[test]
+fn amounts_of_money_and_their_neighbours_are_written_as_serde_json_writes_them() {
+    let mut random = Random(4);
+    let large = (0..20_000).map(|_| random.bits() % 10u64.pow(1 + random.below(18) as u32));
+    for amount in (0..20_000).chain(large).map(|cents| cents as f64 / 100.0) {
+        for float in [amount, amount.next_up(), amount.next_down(), -amount] {
+            assert_eq!(text(&float.into()), serde_json::to_string(&float).unwrap());
+        }
+    }
+}
+
+#[test]
 fn text_with_escapes_at_any_density_is_written_as_serde_json_writes_it() {
     let mut random = Random(11);
     for _ in 0..5000 {

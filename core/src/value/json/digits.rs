@@ -53,8 +53,22 @@ const fn eight_digits(number: u64) -> ([u8; 8], usize) {
 }
 
 /// Appends the shortest text that reads back as the finite `float`.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn float(float: f64, out: &mut Vec<u8>) {
+    // Many floats are amounts of money. No two decimals of up to 15 digits give the same float, so these are its own.
+    let cents = (float * 100.0 + 0.5) as i64;
+    if !(1..10_i64.pow(15)).contains(&cents) || cents as f64 / 100.0 != float {
+        return any_float(float, out);
+    }
+    integer(cents / 100, out);
+    let [_, tenths, hundredths, _] = SMALL[100 + (cents % 100) as usize];
+    let end = out.len() + 2 + usize::from(hundredths != b'0');
+    out.extend_from_slice(&[b'.', tenths, hundredths]);
+    out.truncate(end);
+}
+
+#[inline(never)]
+fn any_float(float: f64, out: &mut Vec<u8>) {
     const { assert!(align_of::<zmij::Buffer>() == 1) };
     out.reserve(size_of::<zmij::Buffer>());
     let end = out.spare_capacity_mut().as_mut_ptr().cast::<u8>();
