@@ -1,4 +1,4 @@
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use aes::cipher::{BlockCipherEncrypt, KeyInit};
 use aes::{Aes128, Block};
@@ -16,7 +16,8 @@ pub struct Fixed {
 
 /// The time and the ids of one encoding: all that a codec takes from the outside world.
 pub struct Context {
-    now: Instant,
+    /// Most tasks need no time, and reading the clock is a twentieth of their encoding.
+    now: OnceCell<Instant>,
     process_id: u32,
     /// How many ids were drawn, when they are fixed.
     counter: Option<u64>,
@@ -26,14 +27,15 @@ impl Context {
     /// The system's clock and random ids, unless `fixed` is given.
     pub fn new(fixed: Option<Fixed>) -> Self {
         match fixed {
-            Some(Fixed { now }) => Self { now, process_id: 0, counter: Some(0) },
-            None => Self { now: Instant::now(), process_id: crate::process::id(), counter: None },
+            Some(Fixed { now }) => Self { now: now.into(), process_id: 0, counter: Some(0) },
+            None => Self { now: OnceCell::new(), process_id: crate::process::id(), counter: None },
         }
     }
 
-    /// When the encoding began.
+    /// The time of the encoding, which is when it was first asked for.
+    #[inline]
     pub fn now(&self) -> Instant {
-        self.now
+        *self.now.get_or_init(Instant::now)
     }
 
     /// The id of this process, or zero when the context is fixed.
@@ -48,7 +50,7 @@ impl Context {
                 *counter += 1;
                 u128::from(*counter).to_be_bytes()
             }
-            None => POOL.with_borrow_mut(|pool| pool.draw((self.process_id, self.now.unix_seconds()))),
+            None => POOL.with_borrow_mut(|pool| pool.draw((self.process_id, rough_unix_seconds()))),
         }
     }
 
@@ -61,6 +63,11 @@ impl Context {
     pub fn id_in<'b>(&mut self, buffer: &'b mut [u8]) -> &'b str {
         uuid::Builder::from_random_bytes(self.random()).into_uuid().hyphenated().encode_lower(buffer)
     }
+}
+
+fn rough_unix_seconds() -> i64 {
+    // SAFETY: with a null pointer it only returns the time.
+    unsafe { libc::time(std::ptr::null_mut()) as i64 }
 }
 
 thread_local!(static POOL: RefCell<Pool> = RefCell::default());
@@ -79,7 +86,7 @@ impl Pool {
         if self.blocks.is_empty() || self.fetched_in != process_and_second {
             let mut key = [0; 16];
             getrandom::fill(&mut key).expect("the system has a random generator");
-            self.blocks = (0..64u128).map(|counter| counter.to_le_bytes().into()).collect();
+            self.blocks = (0..256u128).map(|counter| counter.to_le_bytes().into()).collect();
             Aes128::new(&key.into()).encrypt_blocks(&mut self.blocks);
             self.fetched_in = process_and_second;
         }

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod json;
+mod stencils;
 #[path = "../support/mod.rs"]
 mod support;
 mod values;

@@ -172,8 +172,9 @@ function test_parent_and_children_send_with_distinct_ids(): void
     array_map(static fn(Closure $join) => $join(), $children);
     $send();
 
-    $id = static fn() => json_decode(redis('LPOP ' . setting('QUEUE')))->headers->id;
-    same(31, count(array_unique(array_map($id, range(1, queued())))));
+    $headers = array_map(static fn() => json_decode(redis('LPOP ' . setting('QUEUE')))->headers, range(1, queued()));
+    $distinct = static fn(string $header) => count(array_unique(array_column($headers, $header)));
+    same([31, 3], [$distinct('id'), $distinct('origin')]);
 }
 
 function test_closing_one_client_leaves_another_with_the_same_settings_open(): void

@@ -141,9 +141,7 @@ impl<'e> Encoding<'e> {
         }
     }
 
-    fn envelope<S>(&mut self, task: &Task<S>, content: &Content<'_>) -> Result<Vec<u8>> {
-        let mut buffer = Uuid::encode_buffer();
-        let delivery_tag = self.context.id_in(&mut buffer);
+    pub(super) fn envelope<S>(&self, task: &Task<S>, content: &Content<'_>, delivery_tag: &str) -> Result<Vec<u8>> {
         let write_headers = |out: &mut Writer| {
             out.set_dialect(self.encoder.value_dialect());
             self.write_headers(out, task, content)
@@ -153,12 +151,22 @@ impl<'e> Encoding<'e> {
         kombu::envelope(&content.body, write_headers, &properties, route, delivery_tag, &self.encoder.limits)
     }
 
+    fn tagged_envelope<S>(&mut self, task: &Task<S>, content: &Content<'_>) -> Result<Vec<u8>> {
+        let mut buffer = Uuid::encode_buffer();
+        let delivery_tag = self.context.id_in(&mut buffer);
+        self.envelope(task, content, delivery_tag)
+    }
+
+    /// The Redis list that a task goes to.
+    pub(super) fn list_key(&self, options: &TaskOptions) -> Result<String> {
+        check_has_queue(options)?;
+        self.check_hold(options)?;
+        Ok(self.encoder.settings.list_key(options.queue(), options.priority.unwrap_or(0)))
+    }
+
     fn push<S>(&mut self, task: &Task<S>, content: &Content<'_>) -> Result<()> {
-        check_has_queue(&task.options)?;
-        self.check_hold(&task.options)?;
-        let key = self.encoder.settings.list_key(task.options.queue(), task.options.priority.unwrap_or(0));
-        let body = self.envelope(task, content)?.into();
-        self.sends.push(Step::Push(Push { key, end: End::Left, notify: None, body }));
+        let step = push(self.list_key(&task.options)?, self.tagged_envelope(task, content)?);
+        self.sends.push(step);
         Ok(())
     }
 
@@ -168,7 +176,7 @@ impl<'e> Encoding<'e> {
             return Err(Error::input(format!("Service Bus allows {LONGEST_MESSAGE_ID} characters")).within("id"));
         }
         let scheduled_at = content.eta.filter(|eta| !eta.since(self.context.now()).is_zero());
-        let (entity, body) = (self.entity(&task.options)?, self.envelope(task, content)?.into());
+        let (entity, body) = (self.entity(&task.options)?, self.tagged_envelope(task, content)?.into());
         self.sends.push(Step::Enqueue { entity, message_id: content.id.to_string(), scheduled_at, body });
         Ok(())
     }
@@ -190,6 +198,11 @@ impl<'e> Encoding<'e> {
         };
         settings.queue_name_prefix.chars().chain(options.queue().chars()).map(spell).collect()
     }
+}
+
+#[inline]
+pub(super) fn push(key: String, envelope: Vec<u8>) -> Step {
+    Step::Push(Push { key, end: End::Left, notify: None, body: envelope.into() })
 }
 
 /// A list under one of these keys stops every worker, or spoils a result.

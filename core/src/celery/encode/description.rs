@@ -22,6 +22,36 @@ struct WorkflowOptions {
     headers: Value,
 }
 
+/// A description, one level deep.
+pub(super) struct Parts<S> {
+    task: Option<S>,
+    pub args: Option<S>,
+    pub kwargs: Option<S>,
+    pub options: Option<S>,
+    link: Option<S>,
+    link_error: Option<S>,
+    chain: Option<S>,
+    group: Option<S>,
+    chord: Option<S>,
+    body: Option<S>,
+}
+
+impl<'a, S: Source<'a>> Parts<S> {
+    #[inline]
+    pub fn of(work: &S) -> Result<Self> {
+        let keys = ["task", "args", "kwargs", "options", "link", "linkError", "chain", "group", "chord", "body"];
+        let [task, args, kwargs, options, link, link_error, chain, group, chord, body] = fields(work, keys)?;
+        Ok(Self { task, args, kwargs, options, link, link_error, chain, group, chord, body })
+    }
+
+    /// The task's name, if this is one task that leads to no other.
+    #[inline]
+    pub fn lone_task(&self) -> Option<&S> {
+        let others = [&self.link, &self.link_error, &self.chain, &self.group, &self.chord, &self.body];
+        self.task.as_ref().filter(|_| others.iter().all(|part| part.is_none()))
+    }
+}
+
 /// What a part of a description takes from the work around it.
 #[derive(Clone, Default)]
 struct Scope<'s> {
@@ -63,8 +93,8 @@ impl Scope<'_> {
 }
 
 impl Encoding<'_> {
-    pub(super) fn read<'a, S: Source<'a>>(&mut self, work: &S) -> Result<(Flow<S>, Shape)> {
-        let (flow, shape) = self.work(work, &Scope::default())?;
+    pub(super) fn read<'a, S: Source<'a>>(&mut self, parts: Parts<S>) -> Result<(Flow<S>, Shape)> {
+        let (flow, shape) = self.parts(parts, &Scope::default())?;
         if !shape.parts().is_empty() {
             let (mut ids, mut seen) = (Vec::new(), HashSet::new());
             shape.collect_ids(HandleKind::Task, &mut ids);
@@ -81,12 +111,14 @@ impl Encoding<'_> {
         if scope.depth > self.encoder.limits.max_depth {
             return Err(scope.locate(Limits::too_deep()));
         }
+        self.parts(Parts::of(work).map_err(|error| scope.locate(error))?, scope)
+    }
+
+    fn parts<'a, S: Source<'a>>(&mut self, parts: Parts<S>, scope: &Scope<'_>) -> Result<(Flow<S>, Shape)> {
         /// About what a step takes in memory, beside its arguments.
         const BYTES_A_STEP: usize = 1024;
         self.spend(BYTES_A_STEP)?;
-        let keys = ["task", "args", "kwargs", "options", "link", "linkError", "chain", "group", "chord", "body"];
-        let [task, args, kwargs, options, link, link_error, chain, group, chord, body] =
-            fields(work, keys).map_err(|error| scope.locate(error))?;
+        let Parts { task, args, kwargs, options, link, link_error, chain, group, chord, body } = parts;
         let (mut flow, shape) = match (task, chain, group, chord, body) {
             (Some(name), None, None, None, None) => {
                 let (mut task, shape) =
@@ -119,6 +151,11 @@ impl Encoding<'_> {
         Ok((flow, shape))
     }
 
+    /// A task with no arguments, outside any workflow.
+    pub(super) fn task_alone<'a, S: Source<'a>>(&mut self, name: &S, options: Option<S>) -> Result<Task<S>> {
+        Ok(self.described_task(name, options, &Scope::default())?.0)
+    }
+
     fn described_task<'a, S: Source<'a>>(
         &mut self,
         name: &S,
@@ -133,8 +170,7 @@ impl Encoding<'_> {
         if !scope.headers.is_empty() {
             options.headers = Value::Map(scope.inherit(options.headers)?);
         }
-        let id = options.id.as_deref().unwrap_or_default().into();
-        let shape = Shape::Task { id, ignores_result: options.ignore_result == Some(true) };
+        let shape = options.shape(options.id.as_deref().unwrap_or_default());
         Ok((self.task(name, options, scope.queue)?, shape))
     }
 

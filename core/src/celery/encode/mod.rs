@@ -7,6 +7,7 @@ mod kombu;
 mod protocol;
 mod resume;
 mod signature;
+mod stencil;
 mod task;
 
 use std::borrow::Cow;
@@ -15,7 +16,9 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use self::description::Parts;
 use self::flow::{Flow, Stage};
+use self::stencil::Stencils;
 use self::task::{Json, Membership, Task};
 use super::handle::{Handle, Shape};
 use super::{Backend, Settings};
@@ -35,6 +38,7 @@ pub struct Encoder {
     limits: Limits,
     /// The default `origin` header, and the process that it names.
     origin: (u32, String),
+    stencils: Box<Stencils>,
 }
 
 /// A task or workflow, ready to send.
@@ -54,7 +58,8 @@ impl Encoder {
             Some(_) => "localhost".into(),
             None => gethostname::gethostname().to_string_lossy().into_owned(),
         };
-        Ok(Self { transport, settings, limits, origin: (process_id, format!("gen{process_id}@{host}")) })
+        let origin = (process_id, format!("gen{process_id}@{host}"));
+        Ok(Self { transport, settings, limits, origin, stencils: Box::default() })
     }
 
     /// An encoder from one map that holds `transport`, the [`Settings`] and the [`Limits`].
@@ -102,8 +107,11 @@ impl Encoder {
 
     /// As [`Self::encode`], with `rpc://` results going to the queue `reply_to`.
     pub fn encode_replying_to<'a>(&self, work: &impl Source<'a>, reply_to: Option<&str>) -> Result<Encoded> {
-        let mut encoding = Encoding { reply_to, ..self.begin() };
-        let (flow, shape) = encoding.read(work)?;
+        let (mut encoding, parts) = (Encoding { reply_to, ..self.begin() }, Parts::of(work)?);
+        if let Some(encoded) = encoding.through_stencil(&parts) {
+            return encoded;
+        }
+        let (flow, shape) = encoding.read(parts)?;
         encoding.start(flow, None)?;
         encoding.save_groups(&shape)?;
         let handle = Handle::whole(shape);

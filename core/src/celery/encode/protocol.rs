@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::io::Write;
+use std::ops::Deref;
 
 use arrayvec::ArrayString;
 use flate2::write::ZlibEncoder;
 
 use super::Encoding;
 use super::signature::{write_entry, write_list};
-use super::task::{Json, Task};
+use super::task::{Json, Task, TaskOptions};
 use crate::Result;
 use crate::celery::ZLIB;
 use crate::value::json::{Dialect, Writer};
@@ -22,8 +23,8 @@ pub(super) struct Content<'t> {
     pub body: Vec<u8>,
     pub eta: Option<Instant>,
     pub expires: Option<Instant>,
-    args_shown: Shown,
-    kwargs_shown: Shown,
+    pub args_shown: Shown,
+    pub kwargs_shown: Shown,
 }
 
 // Growing a fresh buffer for each body costs copies, and for a large one page faults too.
@@ -40,7 +41,10 @@ impl Drop for Content<'_> {
 }
 
 impl Encoding<'_> {
-    pub(super) fn content<'a, 't, S: Source<'a>>(&mut self, task: &'t Task<S>) -> Result<Content<'t>> {
+    pub(super) fn content<'a, 't, S: Source<'a>>(
+        &mut self,
+        task: &'t Task<S, impl Deref<Target = TaskOptions>>,
+    ) -> Result<Content<'t>> {
         let (limits, dialect, options) = (&self.encoder.limits, self.encoder.value_dialect(), &task.options);
         let max_bytes = options.compression.map_or(limits.max_message_bytes, |_| limits.max_decompressed_bytes);
         let mut out =
@@ -54,11 +58,12 @@ impl Encoding<'_> {
         write_embed(&mut out, task)?;
         out.end_list()?;
 
-        let now = self.context.now();
-        let after =
-            |given: Option<Instant>, delay: Option<_>| given.map(Ok).or(delay.map(|d| now.after(d))).transpose();
+        let id = options.id.as_deref().map_or_else(|| self.context.id().into(), Cow::from);
+        let after = |given: Option<Instant>, delay: Option<_>| {
+            given.map(Ok).or_else(|| delay.map(|delay| self.context.now().after(delay))).transpose()
+        };
         Ok(Content {
-            id: options.id.as_deref().map_or_else(|| self.context.id().into(), Cow::from),
+            id,
             body: if options.compression.is_some() { compress(&out.finish()) } else { out.finish() },
             eta: after(options.eta, options.countdown.map(|countdown| countdown.0.0).filter(|wait| !wait.is_zero()))?,
             expires: after(options.expires, options.expires_in.map(|seconds| seconds.0))?,
@@ -109,7 +114,7 @@ fn write_text(out: &mut impl Sink, key: &str, text: Option<&str>) -> Result<()> 
     out.text(text)
 }
 
-fn write_embed<S>(out: &mut Writer, task: &Task<S>) -> Result<()> {
+fn write_embed<S, Options>(out: &mut Writer, task: &Task<S, Options>) -> Result<()> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn write_steps(out: &mut Writer, steps: &[Json]) -> Result<()> {
         if steps.is_empty() { out.scalar(Scalar::Null) } else { write_list(out, steps) }

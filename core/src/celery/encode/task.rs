@@ -1,11 +1,13 @@
 //! One task: its options, and the rules that hold wherever it stands in a workflow.
 
+use std::ops::Deref;
 use std::rc::Rc;
 use std::time::Duration;
 
 use serde::Deserialize;
 
 use super::Encoding;
+use crate::celery::handle::Shape;
 use crate::message::{Properties, Property};
 use crate::value::json::{Dialect, Writer};
 use crate::value::options::{self, Seconds};
@@ -69,11 +71,11 @@ pub(super) struct Membership {
     pub chord: Option<Json>,
 }
 
-pub(super) struct Task<S> {
+pub(super) struct Task<S, Options = Box<TaskOptions>> {
     pub name: String,
     pub args: Option<S>,
     pub kwargs: Option<S>,
-    pub options: Box<TaskOptions>,
+    pub options: Options,
     /// Where the description has it, for errors.
     pub path: String,
     /// The result of the step before it, which goes in front of `args`.
@@ -98,8 +100,8 @@ const RESERVED_HEADERS: &[&str] = &[
     "as_execution_options",
 ];
 
-impl<S> Task<S> {
-    pub fn new(name: String, options: Box<TaskOptions>) -> Self {
+impl<S, Options> Task<S, Options> {
+    pub fn new(name: String, options: Options) -> Self {
         Self {
             name,
             args: None,
@@ -114,7 +116,9 @@ impl<S> Task<S> {
             is_relay: false,
         }
     }
+}
 
+impl<S> Task<S> {
     /// A step that hands its input on, for where Celery needs a plain task to gather or spread results.
     /// It is routed as `beside` is, or else to `queue`.
     pub fn relay(id: Option<String>, beside: Option<&Self>, queue: String) -> Self {
@@ -132,7 +136,7 @@ impl<S> Task<S> {
     }
 }
 
-impl<'a, S: Source<'a>> Task<S> {
+impl<'a, S: Source<'a>, Options: Deref<Target = TaskOptions>> Task<S, Options> {
     pub fn write_args(&self, out: &mut Writer, dialect: Dialect, max_depth: usize) -> Result<()> {
         out.begin_list(0)?;
         if let (Some(input), false) = (&self.input, self.options.immutable) {
@@ -183,6 +187,12 @@ impl TaskOptions {
 
     pub fn queue(&self) -> &str {
         self.queue.as_deref().unwrap_or_default()
+    }
+
+    /// The shape of the task's result.
+    #[inline]
+    pub fn shape(&self, id: &str) -> Shape {
+        Shape::Task { id: id.into(), ignores_result: self.ignore_result == Some(true) }
     }
 
     fn check(&mut self, now: Instant) -> Result<()> {
