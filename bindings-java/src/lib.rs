@@ -13,6 +13,7 @@ mod handles;
 mod laravel;
 mod logs;
 mod messaging;
+mod names;
 mod reply;
 mod request;
 mod spill;
@@ -73,6 +74,7 @@ operations! {
     "laravelDeliver" => laravel::deliver,
     "laravelCheckHealth" => laravel::check_health,
     "laravelClose" => laravel::close,
+    "nameRegister" => names::register,
     "logTake" => logs::take,
     "envelopeDecode" => envelope::decode,
     "envelopeValidate" => envelope::validate,
@@ -93,7 +95,7 @@ operations! {
 }
 
 /// The number goes up, here and in Java, with any change to the exports or to what [`tag`] describes.
-#[unsafe(export_name = "Java_io_github_crossqueue_Native_speaksLayout2")]
+#[unsafe(export_name = "Java_io_github_crossqueue_Native_speaksLayout3")]
 extern "system" fn speaks_layout(_: EnvUnowned<'_>, _: JClass<'_>) {}
 
 #[unsafe(export_name = "Java_io_github_crossqueue_Native_publisherPublishBody")]

@@ -7,7 +7,7 @@ use crossqueue::value::time::{self, Instant};
 use crossqueue::value::{Key, Limits, ObjectKind, Scalar, Source, Uuid, View, ascii, fields};
 use crossqueue::{Error, Result};
 
-use crate::tag;
+use crate::{names, tag};
 
 /// One value of a request.
 #[derive(Clone, Copy)]
@@ -153,6 +153,7 @@ impl<'a> Source<'a> for Node<'a> {
     }
 }
 
+#[derive(Clone)]
 pub struct Items<'a> {
     units: &'a [u16],
     left: usize,
@@ -174,6 +175,7 @@ impl<'a> Iterator for Items<'a> {
 
 impl ExactSizeIterator for Items<'_> {}
 
+#[derive(Clone)]
 pub struct Entries<'a>(Items<'a>);
 
 impl<'a> Iterator for Entries<'a> {
@@ -181,7 +183,16 @@ impl<'a> Iterator for Entries<'a> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Self::Item> {
-        Some((self.0.next()?.key(), Node::take(&mut self.0.units)))
+        let Items { units, left } = &mut self.0;
+        *left = left.checked_sub(1)?;
+        let key = match units.split_first() {
+            Some((name @ tag::NAME.., rest)) => {
+                *units = rest;
+                Key::Name(names::get(name - tag::NAME))
+            }
+            _ => Node::take(units).key(),
+        };
+        Some((key, Node::take(units)))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -37,3 +37,5 @@ pub const SPILLED: u8 = 23;
 pub const BODY_APART: u8 = 24;
 /// In a request: an integer of 32 bits, which stands in place of the size.
 pub const SMALL_INT: u8 = 25;
+/// In a request: added to the slot of a key that was learned, it stands for that key, in one unit.
+pub const NAME: u16 = 0x8000;

@@ -85,25 +85,22 @@ impl Function {
 
     /// `this` is an object of the class that the method was found in.
     pub fn call(self, this: Option<Object<'_>>, arguments: &[Zval]) -> Result<Zval> {
+        let mut answer = Zval::new();
+        self.call_into(&mut answer, this, arguments).map(|()| answer)
+    }
+
+    /// As [`Self::call`], into an `answer` that is null. Moving a value that was just written stalls the processor.
+    #[inline]
+    pub fn call_into(self, answer: &mut Zval, this: Option<Object<'_>>, arguments: &[Zval]) -> Result<()> {
         let (object, class) = this.map_or((ptr::null_mut(), ptr::null_mut()), |this| (this.as_ptr(), this.class()));
         let (count, arguments) = (arguments.len() as u32, arguments.as_ptr().cast_mut());
-        let mut answer = Zval::new();
         guard(|| {
             // SAFETY: the function belongs to `class`, and the engine only copies the arguments.
             unsafe {
-                ffi::zend_call_known_function(
-                    self.0,
-                    object,
-                    class,
-                    &raw mut answer,
-                    count,
-                    arguments,
-                    ptr::null_mut(),
-                );
+                ffi::zend_call_known_function(self.0, object, class, answer, count, arguments, ptr::null_mut());
             }
             Ok(())
-        })?;
-        Ok(answer)
+        })
     }
 }
 

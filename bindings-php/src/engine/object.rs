@@ -97,6 +97,12 @@ impl<'a> Object<'a> {
         unsafe { (*self.0).handle }
     }
 
+    /// Whether just one variable, element or property holds it.
+    pub fn has_one_owner(self) -> bool {
+        // SAFETY: the object is alive.
+        unsafe { (*self.0).gc.refcount == 1 }
+    }
+
     /// The first of its declared properties, if it has any.
     pub fn first_slot(self) -> *mut Zval {
         // SAFETY: the object is alive.

@@ -10,7 +10,7 @@ use crate::classes::{
 };
 use crate::engine::{Function, Object};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub enum Form {
     Bytes,
     Decimal,
@@ -24,6 +24,7 @@ pub enum Form {
     Serializable(Function),
     Properties,
     BackedEnum,
+    #[default]
     None,
 }
 
@@ -50,21 +51,23 @@ impl Form {
 /// The forms of the latest classes. It must not outlast the request, whose classes end with it.
 #[derive(Default)]
 pub struct Forms {
-    latest: [Cell<Option<(*mut ClassEntry, Form)>>; 4],
+    classes: [Cell<*mut ClassEntry>; 4],
+    forms: [Cell<Form>; 4],
     turn: Cell<usize>,
 }
 
 impl Forms {
     #[inline]
     pub fn of(&self, object: Object<'_>) -> Form {
-        let known = self.latest.iter().filter_map(Cell::get).find(|(class, _)| *class == object.class());
-        known.map_or_else(|| self.learn(object), |(_, form)| form)
+        let known = self.classes.iter().position(|class| class.get() == object.class());
+        self.forms[known.unwrap_or_else(|| self.learn(object))].get()
     }
 
     #[inline(never)]
-    fn learn(&self, object: Object<'_>) -> Form {
-        let (form, turn) = (Form::of(object), self.turn.replace(self.turn.get() + 1));
-        self.latest[turn % self.latest.len()].set(Some((object.class(), form)));
-        form
+    fn learn(&self, object: Object<'_>) -> usize {
+        let place = self.turn.replace(self.turn.get() + 1) % self.classes.len();
+        self.classes[place].set(object.class());
+        self.forms[place].set(Form::of(object));
+        place
     }
 }

@@ -14,6 +14,7 @@ use crate::engine::{Object, call_function, guard};
 pub struct Properties(Zval);
 
 impl Properties {
+    #[inline]
     pub fn of(owner: Object<'_>) -> Result<Self> {
         // SAFETY: the object is alive, and so is its table if it has one. Each arm gives an array.
         unsafe {

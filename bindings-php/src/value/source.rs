@@ -12,9 +12,9 @@ use rustc_hash::FxHashMap;
 use super::array::{Elements, bytes};
 use super::form::{Form, Forms};
 use super::properties::Properties;
-use super::{map, share, string, type_code};
+use super::{clear, map, share, string, type_code};
 use crate::classes::{COLLECTION, ENUM_CASE, MODEL_ID, TYPED_VALUE, UNIT_ENUM};
-use crate::engine::{Function, Object, call_function};
+use crate::engine::{Function, Object, call_function, guard};
 
 /// Keeps lent values alive and unchanged for one call.
 ///
@@ -25,10 +25,13 @@ pub struct Loan {
     /// First, so that they are let go of before their objects.
     tables: RefCell<Vec<Properties>>,
     held: RefCell<Vec<Zval>>,
-    /// Where in `held` each object's `jsonSerialize` answer is, since the core may look at a value twice.
+    /// Where in `held` the `jsonSerialize` answer is of each object that may be looked at again.
     serialized: RefCell<FxHashMap<u32, u32>>,
     forms: Forms,
 }
+
+/// In place of a type code: an array that is a map even if it is empty. No value of PHP's has this one.
+const PROPERTY_TABLE: u32 = ffi::IS_PTR;
 
 /// A PHP value as a [`Source`].
 #[derive(Clone, Copy)]
@@ -61,11 +64,26 @@ impl Loan {
         if let Some(place) = self.serialized.borrow().get(&object.id()) {
             return Ok(self.lend_kept(&self.held.borrow()[*place as usize]));
         }
-        let answer = method.call(Some(object), &[])?;
-        let answer = if answer.is_reference() { share(&answer) } else { answer };
-        self.serialized.borrow_mut().insert(object.id(), self.held.borrow().len() as u32);
-        Ok(self.hold(answer))
+        Ok(self.remember(object, method.call(Some(object), &[])?))
     }
+
+    /// It keeps the object too, whose id another could otherwise take.
+    fn remember(&self, object: Object<'_>, answer: Zval) -> Lent<'_> {
+        let answer = if answer.is_reference() { share(&answer) } else { answer };
+        self.hold(super::object(object));
+        self.serialized.borrow_mut().insert(object.id(), self.held.borrow().len() as u32);
+        self.hold(answer)
+    }
+}
+
+/// Freeing a value can run destructors.
+#[inline]
+fn free(value: &mut Zval) -> Result<()> {
+    guard(|| {
+        // SAFETY: nothing else borrows it.
+        unsafe { clear(value) };
+        Ok(())
+    })
 }
 
 impl<'a> Source<'a> for Lent<'a> {
@@ -81,7 +99,7 @@ impl<'a> Source<'a> for Lent<'a> {
                 ffi::IS_ARRAY if Elements::is_list(&*self.value.arr) => {
                     return Ok(View::List(Items(self.entries(&*self.value.arr))));
                 }
-                ffi::IS_ARRAY => return Ok(View::Map(self.entries(&*self.value.arr))),
+                ffi::IS_ARRAY | PROPERTY_TABLE => return Ok(View::Map(self.entries(&*self.value.arr))),
                 ffi::IS_LONG => Scalar::Int(self.value.lval),
                 ffi::IS_DOUBLE => Scalar::Float(self.value.dval),
                 ffi::IS_TRUE => Scalar::Bool(true),
@@ -91,9 +109,42 @@ impl<'a> Source<'a> for Lent<'a> {
             }
         }))
     }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn glance(&self, read: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
+        if self.type_code <= ffi::IS_ARRAY { read(self) } else { self.glance_indirect(read) }
+    }
 }
 
 impl<'a> Lent<'a> {
+    /// Keeping every object's answer or table until the call ends would cost more than writing it.
+    /// Each `read` is compiled for its one type code, which keeps the view in registers.
+    #[inline(never)]
+    fn glance_indirect(self, read: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
+        match self.object().map(|object| (object, self.loan.forms.of(object))) {
+            Some((object, Form::Properties)) => {
+                let properties = Properties::of(object)?;
+                return read(&Self {
+                    value: ffi::zend_value { arr: properties.table() },
+                    type_code: PROPERTY_TABLE,
+                    ..self
+                });
+            }
+            // An object that has other owners may come again, and is not to be asked twice.
+            Some((object, Form::Serializable(method))) if object.has_one_owner() => {
+                let mut answer = Zval::new();
+                method.call_into(&mut answer, Some(object), &[])?;
+                if type_code(&answer) == ffi::IS_ARRAY {
+                    let read = read(&Self { value: answer.value, type_code: ffi::IS_ARRAY, ..self });
+                    return read.and(free(&mut answer));
+                }
+                self.loan.remember(object, answer);
+            }
+            _ => {}
+        }
+        read(&self)
+    }
+
     #[inline]
     fn entries(&self, array: &'a ZendHashTable) -> Entries<'a> {
         Entries { elements: Elements::of(array), loan: self.loan }
@@ -184,6 +235,7 @@ fn instant(date: Object<'_>) -> Result<Instant> {
 }
 
 /// The entries of a lent array.
+#[derive(Clone)]
 pub struct Entries<'a> {
     elements: Elements<'a>,
     loan: &'a Loan,

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
-use std::mem::discriminant;
 
+use super::json::Name;
 use super::{Limits, Scalar};
 use crate::{Error, Result};
 
@@ -9,10 +9,19 @@ pub trait Source<'a>: Clone {
     /// The items of a list.
     type Items: ExactSizeIterator<Item = Self>;
     /// The entries of a map, in order.
-    type Entries: ExactSizeIterator<Item = (Key<'a>, Self)>;
+    type Entries: ExactSizeIterator<Item = (Key<'a>, Self)> + Clone;
 
     /// Looks at the value. Fails for one that has no meaning outside its language; [`copy`] adds the path.
     fn view(&self) -> Result<View<'a, Self>>;
+
+    /// Lets `read` have the value, or one that stands for it. A source that has to make that can then free it at once.
+    ///
+    /// # Safety
+    /// `read` keeps nothing of the value, nor of its views.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn glance(&self, read: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
+        read(self)
+    }
 }
 
 /// One level of a [`Source`].
@@ -38,6 +47,8 @@ pub enum View<'a, S: Source<'a>> {
 pub enum Key<'a> {
     /// Checked text.
     Text(&'a str),
+    /// Text that was checked and quoted before.
+    Name(&'a Name),
     /// Text that should be UTF-8.
     Utf8(&'a [u8]),
     /// Text that should be UTF-16.
@@ -82,6 +93,12 @@ pub trait Sink {
         self.scalar(Scalar::Text(text))
     }
 
+    /// As [`Self::key`], for one whose JSON is ready.
+    #[inline]
+    fn name(&mut self, name: &Name) -> Result<()> {
+        self.key(name.as_str())
+    }
+
     /// A shortcut for UTF-16 text that the sink can check and take in one pass. If it returns false, the text is
     /// converted and comes to [`Self::scalar`].
     fn quick_text(&mut self, _units: &[u16]) -> bool {
@@ -102,7 +119,7 @@ pub trait Sink {
 /// Streams `source` to `sink`, refusing text that is not Unicode and nesting past `max_depth`.
 /// An error carries the path of the offending value.
 pub fn copy<'a>(source: &impl Source<'a>, sink: &mut impl Sink, max_depth: usize) -> Result<()> {
-    Walk { sink, scratch: Scratch::default() }.value(source, max_depth)
+    Walk { scratch: Scratch::default() }.value(source, sink, max_depth)
 }
 
 /// Splits a description, a map with known keys, into its parts without reading them. Null counts as absent.
@@ -146,80 +163,108 @@ impl Key<'_> {
     pub fn is(&self, name: &str) -> bool {
         match self {
             Self::Text(text) => *text == name,
+            Self::Name(known) => known.as_str() == name,
             Self::Utf8(bytes) => *bytes == name.as_bytes(),
             Self::Utf16(units) => units.len() == name.len() && units.iter().copied().eq(name.bytes().map(u16::from)),
             _ => false,
         }
     }
+
+    /// A bit for its type in the source. Keys of one type are distinct.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn kind(&self) -> u8 {
+        match self {
+            Self::Int(_) => 1,
+            Self::Uuid(_) => 2,
+            _ => 4,
+        }
+    }
 }
 
-struct Walk<'s, K> {
-    sink: &'s mut K,
+/// The sink is an argument, not a field, so that the compiler knows that writing its bytes does not change it.
+struct Walk {
     scratch: Scratch,
 }
 
-impl<K: Sink> Walk<'_, K> {
+impl Walk {
     // Inlined into the loops, with the common scalars spelled out, a value goes from source to sink in registers.
     // Not in a debug build, whose frames would then overflow a small stack.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn value<'a, S: Source<'a>>(&mut self, source: &S, depth_left: usize) -> Result<()> {
+    fn value<'a, S: Source<'a>>(&mut self, source: &S, sink: &mut impl Sink, depth_left: usize) -> Result<()> {
+        // SAFETY: a sink borrows what it is given only for the call, and an error owns its path.
+        unsafe {
+            source.glance(
+                #[cfg_attr(not(debug_assertions), inline(always))]
+                |source| self.view(source, sink, depth_left),
+            )
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn view<'a, S: Source<'a>>(&mut self, source: &S, sink: &mut impl Sink, depth_left: usize) -> Result<()> {
         match source.view()? {
-            View::Scalar(Scalar::Null) => self.sink.scalar(Scalar::Null),
-            View::Scalar(Scalar::Bool(flag)) => self.sink.scalar(Scalar::Bool(flag)),
-            View::Scalar(Scalar::Int(int)) => self.sink.scalar(Scalar::Int(int)),
-            View::Scalar(Scalar::Float(float)) => self.sink.scalar(Scalar::Float(float)),
-            View::Scalar(Scalar::Text(text)) => self.sink.text(text),
-            View::Scalar(scalar) => self.typed(scalar),
-            View::Utf16(units) if self.sink.quick_text(units) => Ok(()),
-            View::Utf8(bytes) => self.sink.text(utf8(bytes)?),
-            View::Utf16(units) => self.sink.text(self.scratch.utf16(units)?),
+            View::Scalar(Scalar::Null) => sink.scalar(Scalar::Null),
+            View::Scalar(Scalar::Bool(flag)) => sink.scalar(Scalar::Bool(flag)),
+            View::Scalar(Scalar::Int(int)) => sink.scalar(Scalar::Int(int)),
+            View::Scalar(Scalar::Float(float)) => sink.scalar(Scalar::Float(float)),
+            View::Scalar(Scalar::Text(text)) => sink.text(text),
+            View::Scalar(scalar) => Self::typed(scalar, sink),
+            View::Utf16(units) if sink.quick_text(units) => Ok(()),
+            View::Utf8(bytes) => sink.text(utf8(bytes)?),
+            View::Utf16(units) => sink.text(self.scratch.utf16(units)?),
             _ if depth_left == 0 => Err(Limits::too_deep()),
-            View::List(items) => self.list(items, depth_left - 1),
-            View::Map(entries) => self.map(source, entries, depth_left - 1),
-            View::Object(kind, description) => self.sink.object(kind, &description, depth_left - 1),
+            View::List(items) => self.list(items, sink, depth_left - 1),
+            View::Map(entries) => self.map::<S>(entries, sink, depth_left - 1),
+            View::Object(kind, description) => sink.object(kind, &description, depth_left - 1),
         }
     }
 
     #[inline(never)]
-    fn typed(&mut self, scalar: Scalar<'_>) -> Result<()> {
-        self.sink.scalar(scalar.checked()?)
+    fn typed(scalar: Scalar<'_>, sink: &mut impl Sink) -> Result<()> {
+        sink.scalar(scalar.checked()?)
     }
 
     #[inline(never)]
-    fn list<'a, S: Source<'a>>(&mut self, items: impl ExactSizeIterator<Item = S>, depth_left: usize) -> Result<()> {
-        self.sink.begin_list(items.len())?;
+    fn list<'a, S: Source<'a>>(
+        &mut self,
+        items: impl ExactSizeIterator<Item = S>,
+        sink: &mut impl Sink,
+        depth_left: usize,
+    ) -> Result<()> {
+        sink.begin_list(items.len())?;
         for (index, item) in items.enumerate() {
-            self.value(&item, depth_left).map_err(|error| error.at_index(index))?;
+            self.value(&item, sink, depth_left).map_err(|error| error.at_index(index))?;
         }
-        self.sink.end_list()
+        sink.end_list()
     }
 
     #[inline(never)]
-    fn map<'a, S: Source<'a>>(&mut self, map: &S, entries: S::Entries, depth_left: usize) -> Result<()> {
+    fn map<'a, S: Source<'a>>(&mut self, entries: S::Entries, sink: &mut impl Sink, depth_left: usize) -> Result<()> {
         let len = entries.len();
-        self.sink.begin_map(len)?;
-        let (mut first_kind, mut mixed_keys) = (None, false);
-        for (key, value) in entries {
-            mixed_keys |= *first_kind.get_or_insert(discriminant(&key)) != discriminant(&key);
-            if !matches!(key, Key::Utf16(units) if self.sink.quick_key(units)) {
-                self.sink.key(self.scratch.key(key)?)?;
+        sink.begin_map(len)?;
+        let mut kinds = 0;
+        for (key, value) in entries.clone() {
+            kinds |= key.kind();
+            match key {
+                Key::Name(name) => sink.name(name)?,
+                Key::Utf16(units) if sink.quick_key(units) => {}
+                _ => sink.key(self.scratch.key(key)?)?,
             }
-            if let Err(error) = self.value(&value, depth_left) {
+            if let Err(error) = self.value(&value, sink, depth_left) {
                 return Err(error.within(self.scratch.key(key)?));
             }
         }
-        if mixed_keys {
-            self.check_distinct_keys(map)?;
+        if kinds & kinds.wrapping_sub(1) != 0 {
+            self.check_distinct_keys(entries.map(|(key, _)| key))?;
         }
-        self.sink.end_map(len)
+        sink.end_map(len)
     }
 
     /// The keys `1` and `"1"` are distinct until both become text.
     #[cold]
-    fn check_distinct_keys<'a, S: Source<'a>>(&mut self, map: &S) -> Result<()> {
-        let View::Map(entries) = map.view()? else { return Ok(()) };
+    fn check_distinct_keys<'a>(&mut self, keys: impl Iterator<Item = Key<'a>>) -> Result<()> {
         let mut seen = HashSet::new();
-        for (key, _) in entries {
+        for key in keys {
             let key = self.scratch.key(key)?;
             if !seen.insert(key.to_owned()) {
                 return Err(Error::input("two keys become this same text, so one value would be lost").within(key));
@@ -341,6 +386,7 @@ impl Scratch {
     fn key<'k>(&'k mut self, key: Key<'k>) -> Result<&'k str> {
         match key {
             Key::Text(text) => Ok(text),
+            Key::Name(name) => Ok(name.as_str()),
             Key::Utf8(bytes) => utf8(bytes),
             Key::Utf16(units) => self.utf16(units),
             Key::Int(int) => self.keep(itoa::Buffer::new().format(int)),

@@ -137,6 +137,43 @@ function test_json_serialize_is_called_once(): void
     same('{"calls":1}', encoded(new Serializes(static fn(Serializes $itself) => $itself)));
 }
 
+function test_an_answer_of_json_serialize_is_freed_once_it_is_written(): void
+{
+    $alive = new WeakMap();
+    $answer = static function () use ($alive): array {
+        $made = new stdClass();
+        $alive[$made] = true;
+
+        return [count($alive), $made];
+    };
+
+    same('[[1,{}],[1,{}]]', encoded([new Serializes($answer), new Serializes($answer)]));
+}
+
+function test_an_object_that_comes_twice_is_asked_once_and_never_taken_for_another(): void
+{
+    $twice = static function (int $number): array {
+        $made = new Serializes(static fn(Serializes $itself) => [$number, $itself->calls]);
+
+        return [$made, $made];
+    };
+    $rows = array_map(static fn(int $number) => new Serializes(static fn() => $twice($number)), [7, 8, 9]);
+
+    same('[[[7,1],[7,1]],[[8,1],[8,1]],[[9,1],[9,1]]]', encoded($rows));
+}
+
+function test_an_exception_from_freeing_an_answer_reaches_the_caller(): void
+{
+    $answer = static fn() => [new class extends stdClass {
+        public function __destruct()
+        {
+            throw new LogicException('mine');
+        }
+    }];
+
+    thrown(LogicException::class, static fn() => encoded([new Serializes($answer), 1]));
+}
+
 function test_an_exception_from_json_serialize_reaches_the_caller(): void
 {
     $own = new LogicException('mine');

@@ -257,6 +257,7 @@ impl<'a> Iterator for Items<'a> {
 impl ExactSizeIterator for Items<'_> {}
 
 /// The entries of a map in a [`Document`].
+#[derive(Clone)]
 pub struct Entries<'a>(Items<'a>);
 
 impl<'a> Iterator for Entries<'a> {

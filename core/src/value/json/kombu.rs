@@ -9,6 +9,11 @@ use crate::{Error, Result};
 pub(super) const TYPE_KEY: &str = "__type__";
 pub(super) const VALUE_KEY: &str = "__value__";
 
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn is_tag_key(key: &str) -> bool {
+    key == TYPE_KEY || key == VALUE_KEY
+}
+
 pub(super) fn write(scalar: &Scalar<'_>, out: &mut Vec<u8>) -> Result<()> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn begin(tag: &str, out: &mut Vec<u8>) {

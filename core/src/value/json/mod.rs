@@ -4,6 +4,7 @@ mod buffer;
 mod digits;
 mod document;
 mod kombu;
+mod name;
 mod read;
 mod short;
 mod string;
@@ -13,6 +14,7 @@ mod write;
 pub(crate) use buffer::Buffer;
 pub(crate) use document::Bookmark;
 pub use document::{Document, Node};
+pub use name::Name;
 pub use string::write_string;
 pub use write::Writer;
 

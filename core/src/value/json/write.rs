@@ -1,4 +1,4 @@
-use super::{Dialect, digits, kombu, short, utf16, write_string};
+use super::{Dialect, Name, digits, kombu, short, utf16, write_string};
 use crate::value::{Limits, Scalar, Sink, number};
 use crate::{Error, Result};
 
@@ -211,11 +211,17 @@ impl Sink for Writer {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn key(&mut self, key: &str) -> Result<()> {
-        if (key == kombu::TYPE_KEY || key == kombu::VALUE_KEY) && self.dialect.is_kombu() {
+        if kombu::is_tag_key(key) && self.dialect.is_kombu() {
             self.note_tag_key();
         }
         write_string(key, &mut self.out);
         self.out.push(b':');
+        Ok(())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn name(&mut self, name: &Name) -> Result<()> {
+        name.append(&mut self.out);
         Ok(())
     }
 

@@ -47,6 +47,11 @@ final class Conversion {
     }
 
     private @Nullable Object read(Reply in, Type type, Class<?> raw) {
+        Object same = in.valueIfJust(raw);
+        return same != null ? same : convert(in, type, raw);
+    }
+
+    private @Nullable Object convert(Reply in, Type type, Class<?> raw) {
         if (raw == Optional.class) {
             Type inner = argument(type, 0);
             return Optional.ofNullable(in.takes(Tag.NULL) ? null : read(in, inner, rawClass(inner)));

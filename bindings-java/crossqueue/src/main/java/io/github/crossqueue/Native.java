@@ -29,7 +29,7 @@ final class Native {
     }
 
     /** Does nothing, but fails to link to a library that lays out requests or replies in another way. */
-    static native void speaksLayout2();
+    static native void speaksLayout3();
 
     /** Waits for completions, and returns all that there are. */
     static native byte[] poll(int timeoutMillis);
@@ -100,6 +100,8 @@ final class Native {
     static native byte[] laravelCheckHealth(long handle, long token, char[] request, int length, byte[] room);
 
     static native byte[] laravelClose(long handle, long token, char[] request, int length, byte[] room);
+
+    static native byte[] nameRegister(long handle, long token, char[] request, int length, byte[] room);
 
     static native byte[] logTake(long handle, long token, char[] request, int length, byte[] room);
 

@@ -45,7 +45,7 @@ final class NativeLibrary {
         Path file = Files.isDirectory(path) ? path.resolve(FILE_NAME) : path;
         try {
             System.load(file.toString());
-            Native.speaksLayout2();
+            Native.speaksLayout3();
         } catch (UnsatisfiedLinkError e) {
             throw failure(
                     "cannot load " + file + "; set " + PATH_PROPERTY + " to a build of " + FILE_NAME

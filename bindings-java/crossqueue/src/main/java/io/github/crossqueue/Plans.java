@@ -11,7 +11,7 @@ final class Plans {
         String id = reply.text();
         Step[] steps = new Step[(int) reply.number()];
         for (int i = 0; i < steps.length; i++) {
-            String key = reply.optionalText();
+            String key = reply.takes(Tag.TEXT) ? reply.key() : null;
             steps[i] = key != null
                     ? new Step.Push(
                             key, reply.flag() ? ListEnd.LEFT : ListEnd.RIGHT, (String) reply.value(), reply.body())

@@ -36,7 +36,7 @@ final class RecordShape {
     private final boolean isGeneric;
 
     // Each is looked up on first use, since most records are only sent, or only received.
-    private volatile MethodHandle @Nullable [] accessors;
+    private volatile @Nullable MethodHandle reader;
     private volatile @Nullable Constructor<?> canonical;
 
     private RecordShape(Class<?> type) {
@@ -89,34 +89,36 @@ final class RecordShape {
     @Nullable
     Object[] values(Object record) {
         try {
-            return read(accessors(), record);
+            return read(reader(), record);
         } catch (ReflectiveOperationException e) {
             throw new ValueWriter.Unwritable(explain(e), e);
         }
     }
 
-    private static @Nullable Object[] read(MethodHandle[] accessors, Object record) throws InvocationTargetException {
-        @Nullable Object[] values = new Object[accessors.length];
+    private static @Nullable Object[] read(MethodHandle reader, Object record) throws InvocationTargetException {
         try {
-            for (int i = 0; i < values.length; i++) {
-                values[i] = (Object) accessors[i].invokeExact(record);
-            }
+            return (Object[]) reader.invokeExact(record);
         } catch (Throwable e) {
             throw new InvocationTargetException(e);
         }
-        return values;
     }
 
-    private MethodHandle[] accessors() throws IllegalAccessException {
-        MethodHandle[] known = accessors;
+    /** One handle that gives an array of all the components, which the JIT compiler makes into one method. */
+    private MethodHandle reader() throws IllegalAccessException {
+        MethodHandle known = reader;
         if (known == null) {
-            known = new MethodHandle[components.length];
-            for (int i = 0; i < known.length; i++) {
+            MethodHandle[] accessors = new MethodHandle[components.length];
+            for (int i = 0; i < accessors.length; i++) {
                 Method accessor = components[i].getAccessor();
                 accessor.trySetAccessible();
-                known[i] = MethodHandles.lookup().unreflect(accessor).asType(MethodType.genericMethodType(1));
+                accessors[i] = MethodHandles.lookup().unreflect(accessor).asType(MethodType.genericMethodType(1));
             }
-            accessors = known;
+            MethodHandle toArray = MethodHandles.identity(Object[].class).asCollector(Object[].class, accessors.length);
+            known = MethodHandles.permuteArguments(
+                    MethodHandles.filterArguments(toArray, 0, accessors),
+                    MethodType.methodType(Object[].class, Object.class),
+                    new int[accessors.length]);
+            reader = known;
         }
         return known;
     }

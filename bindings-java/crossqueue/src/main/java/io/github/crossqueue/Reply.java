@@ -3,8 +3,11 @@ package io.github.crossqueue;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.nio.ByteOrder;
 import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
@@ -19,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What the core answered: values one after another, or an error. One thread reads it; {@link #fork} gives another its own. */
 final class Reply {
+    private static final VarHandle INT32 = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final VarHandle INT64 = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
     private final byte[] bytes;
     private int position;
 
@@ -77,13 +83,7 @@ final class Reply {
     }
 
     String text() {
-        return requireNonNull(optionalText());
-    }
-
-    /** The next value if it is text. Any other is left to be read. */
-    @Nullable
-    String optionalText() {
-        return takes(Tag.TEXT) ? string() : null;
+        return takes(Tag.TEXT) ? string() : (String) requireNonNull(value());
     }
 
     long number() {
@@ -116,6 +116,21 @@ final class Reply {
             case Tag.MAP -> map();
             default -> typed(tag);
         };
+    }
+
+    /** The next value, if it is already of {@code type} and that is a usual one. Otherwise nothing is read. */
+    @Nullable
+    Object valueIfJust(Class<?> type) {
+        if (type == String.class) {
+            return takes(Tag.TEXT) ? string() : null;
+        } else if (type == long.class) {
+            return takes(Tag.INT) ? int64() : null;
+        } else if (type == double.class) {
+            return takes(Tag.FLOAT) ? Double.longBitsToDouble(int64()) : null;
+        } else if (type == boolean.class && (isAt(Tag.TRUE) || isAt(Tag.FALSE))) {
+            return flag();
+        }
+        return null;
     }
 
     private Object typed(char tag) {
@@ -158,6 +173,7 @@ final class Reply {
     /** Steps over a value, in a time that does not depend on its size. */
     void skip() {
         switch ((char) bytes[position]) {
+            case Tag.NULL, Tag.FALSE, Tag.TRUE -> position++;
             case Tag.INT, Tag.FLOAT -> position += 1 + Long.BYTES;
             case Tag.TEXT, Tag.LIST, Tag.MAP, Tag.BYTES, Tag.BIG_INT, Tag.DECIMAL -> {
                 position++;
@@ -201,15 +217,14 @@ final class Reply {
         return (short) ((int8() & 0xff) | (int8() << 8));
     }
 
-    // A VarHandle would be shorter, but linking one slows the first call of a JVM.
     private int int32() {
-        int at = position;
-        position = at + Integer.BYTES;
-        return bytes[at + 3] << 24 | (bytes[at + 2] & 0xff) << 16 | (bytes[at + 1] & 0xff) << 8 | (bytes[at] & 0xff);
+        position += Integer.BYTES;
+        return (int) INT32.get(bytes, position - Integer.BYTES);
     }
 
     private long int64() {
-        return (int32() & 0xffff_ffffL) | ((long) int32() << 32);
+        position += Long.BYTES;
+        return (long) INT64.get(bytes, position - Long.BYTES);
     }
 
     /** Steps over a run of bytes whose length comes first, and returns where it starts. */

@@ -192,6 +192,18 @@ final class RequestBuffer implements AutoCloseable {
         text.getChars(0, size, units, at);
     }
 
+    void key(String key) {
+        int slot = Names.slot(key);
+        if (slot == Names.NONE) {
+            text(Tag.TEXT, key);
+            return;
+        }
+        if (length == units.length) {
+            makeRoom(1);
+        }
+        units[length++] = (char) (Tag.NAME + slot);
+    }
+
     void bytes(char tag, byte[] bytes) {
         CharBuffer pairs = ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder()).asCharBuffer();
         int begun = begin(tag);

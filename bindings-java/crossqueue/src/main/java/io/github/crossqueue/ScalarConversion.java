@@ -10,7 +10,6 @@ import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeParseException;
-import java.util.Arrays;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Function;
@@ -66,6 +65,9 @@ final class ScalarConversion {
         if (value != null && value.getClass() == raw) {
             return value;
         }
+        if (raw == int.class && value instanceof Long whole && whole == whole.intValue()) {
+            return whole.intValue();
+        }
         if (raw == void.class || raw == Void.class || (value == null && !raw.isPrimitive())) {
             return null;
         }
@@ -115,16 +117,18 @@ final class ScalarConversion {
             return null;
         }
         if (target.isEnum() && mapper == null) {
-            return Arrays.stream(target.getEnumConstants())
-                    .filter(constant -> ((Enum<?>) constant).name().equals(text))
-                    .findFirst()
-                    .orElse(null);
+            return constant(target, text);
         }
         if (target == Character.class && text.length() == 1) {
             return text.charAt(0);
         }
         Function<String, Object> parser = PARSERS.get(target);
         return parser == null ? null : parser.apply(text);
+    }
+
+    @SuppressWarnings({"unchecked", "rawtypes"}) // No type can be named for an enum that is only known at run time.
+    private static Object constant(Class<?> type, String name) {
+        return Enum.valueOf((Class) type, name);
     }
 
     private static @Nullable Object fromNumber(Number number, Class<?> target) {

@@ -28,6 +28,7 @@ final class Tag {
     static final char SPILLED = 23;
     static final char BODY_APART = 24;
     static final char SMALL_INT = 25;
+    static final char NAME = 0x8000;
 
     private Tag() {}
 }

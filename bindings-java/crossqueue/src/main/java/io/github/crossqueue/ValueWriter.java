@@ -1,6 +1,7 @@
 package io.github.crossqueue;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -18,12 +19,14 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.UUID;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,6 +57,13 @@ final class ValueWriter {
     }
 
     void write(@Nullable Object value, int depth) {
+        if (!scalar(value)) {
+            compound(requireNonNull(value), depth + 1);
+        }
+    }
+
+    /** The loops call this, not {@link #write}, which the JIT compiler finds too large to inline once it holds them. */
+    private boolean scalar(@Nullable Object value) {
         if (value instanceof String text) {
             out.text(Tag.TEXT, text);
         } else if (value instanceof Integer number) {
@@ -67,8 +77,9 @@ final class ValueWriter {
         } else if (value == null) {
             out.add(Tag.NULL, 0);
         } else {
-            compound(value, depth + 1);
+            return false;
         }
+        return true;
     }
 
     // Testing for a class is much quicker than testing for an interface, so the usual classes come first.
@@ -76,10 +87,10 @@ final class ValueWriter {
         if (depth > DEEPEST) {
             abandoned = true;
             out.add(Tag.TOO_DEEP, 0);
-        } else if (value instanceof HashMap<?, ?> map) {
-            map(map, depth);
-        } else if (value instanceof ArrayList<?> list) {
-            list(list, depth);
+        } else if (value.getClass() == LinkedHashMap.class || value.getClass() == HashMap.class) {
+            hashMap((HashMap<?, ?>) value, depth);
+        } else if (value.getClass() == ArrayList.class) {
+            arrayList((ArrayList<?>) value, depth);
         } else if (value instanceof Fields fields) {
             fields(fields, depth);
         } else if (value instanceof Items items) {
@@ -193,33 +204,85 @@ final class ValueWriter {
         return true;
     }
 
+    @SuppressWarnings("NonApiType") // The exact class lets the JIT compiler inline its methods.
+    private void arrayList(ArrayList<?> items, int depth) {
+        int begun = out.begin(Tag.LIST);
+        int count = 0;
+        for (; count < items.size() && !abandoned; count++) {
+            Object item = items.get(count);
+            if (!scalar(item)) {
+                compound(requireNonNull(item), depth + 1);
+            }
+        }
+        out.end(begun, count);
+    }
+
     private void list(Collection<?> items, int depth) {
         int begun = out.begin(Tag.LIST);
         int count = 0;
         for (Iterator<?> rest = items.iterator(); !abandoned && rest.hasNext(); count++) {
-            write(rest.next(), depth);
+            Object item = rest.next();
+            if (!scalar(item)) {
+                compound(requireNonNull(item), depth + 1);
+            }
         }
         out.end(begun, count);
     }
 
+    /** Spares the iterator. Not for a subclass, which may override {@code entrySet} alone. */
+    @SuppressWarnings("NonApiType") // As for arrayList.
+    private void hashMap(HashMap<?, ?> map, int depth) {
+        EntryWriter entries = new EntryWriter(depth);
+        map.forEach(entries);
+        entries.end();
+    }
+
     private void map(Map<?, ?> map, int depth) {
-        int begun = out.begin(Tag.MAP);
-        int count = 0;
+        EntryWriter entries = new EntryWriter(depth);
         for (Map.Entry<?, ?> entry : map.entrySet()) {
             if (abandoned) {
                 break;
             }
-            key(entry.getKey());
-            write(entry.getValue(), depth);
-            count++;
+            entries.accept(entry.getKey(), entry.getValue());
         }
-        out.end(begun, count);
+        entries.end();
+    }
+
+    private final class EntryWriter implements BiConsumer<@Nullable Object, @Nullable Object> {
+        private final int begun = out.begin(Tag.MAP);
+        private final int depth;
+        private int count;
+
+        EntryWriter(int depth) {
+            this.depth = depth;
+        }
+
+        @Override
+        public void accept(@Nullable Object key, @Nullable Object value) {
+            if (!abandoned) {
+                count++;
+                key(key);
+                if (!scalar(value)) {
+                    compound(requireNonNull(value), depth + 1);
+                }
+            }
+        }
+
+        void end() {
+            out.end(begun, count);
+        }
     }
 
     private void key(@Nullable Object key) {
         if (key instanceof String text) {
-            out.text(Tag.TEXT, text);
-        } else if (key instanceof Integer || key instanceof Long || key instanceof Short || key instanceof Byte) {
+            out.key(text);
+        } else {
+            otherKey(key);
+        }
+    }
+
+    private void otherKey(@Nullable Object key) {
+        if (key instanceof Integer || key instanceof Long || key instanceof Short || key instanceof Byte) {
             out.number(Tag.INT, ((Number) key).longValue());
         } else if (key instanceof UUID || key instanceof BigInteger || key instanceof Character) {
             typed(key);
@@ -242,7 +305,7 @@ final class ValueWriter {
     private void fields(Fields fields, int depth) {
         int begun = out.begin(Tag.MAP);
         for (int i = 0; i < fields.size(); i++) {
-            out.text(Tag.TEXT, fields.name(i));
+            out.key(fields.name(i));
             part(fields.value(i), depth);
         }
         out.end(begun, fields.size());
@@ -271,8 +334,9 @@ final class ValueWriter {
         @Nullable Object[] slots = entries.distinct();
         if (slots != null) {
             int begun = out.begin(Tag.MAP);
-            for (Object keyOrValue : slots) {
-                part(keyOrValue, depth);
+            for (int i = 0; i < slots.length; i += 2) {
+                key(slots[i]);
+                part(slots[i + 1], depth);
             }
             out.end(begun, slots.length / 2);
             return;
@@ -316,8 +380,10 @@ final class ValueWriter {
         int begun = out.begin(Tag.MAP);
         int count = 0;
         for (; count < values.length && !abandoned; count++) {
-            out.text(Tag.TEXT, shape.name(count));
-            write(values[count], depth);
+            out.key(shape.name(count));
+            if (!scalar(values[count])) {
+                compound(requireNonNull(values[count]), depth + 1);
+            }
         }
         out.end(begun, count);
     }
