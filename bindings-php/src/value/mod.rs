@@ -95,6 +95,16 @@ pub unsafe fn clear(slot: *mut Zval) {
     }
 }
 
+/// As [`clear`], in the middle of a call, which a destructor may end.
+#[inline]
+fn free(value: &mut Zval) -> Result<()> {
+    guard(|| {
+        // SAFETY: nothing else borrows it.
+        unsafe { clear(value) };
+        Ok(())
+    })
+}
+
 /// The engine's `IS_*` code.
 #[inline]
 pub fn type_code(value: &Zval) -> u32 {

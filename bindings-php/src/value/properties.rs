@@ -6,7 +6,7 @@ use crossqueue::Result;
 use ext_php_rs::ffi;
 use ext_php_rs::types::{ZendHashTable, Zval};
 
-use super::{is_counted, object, raw, share};
+use super::{free, is_counted, object, raw, share};
 use crate::classes::STD_CLASS;
 use crate::engine::{Object, call_function, guard};
 
@@ -35,6 +35,17 @@ impl Properties {
         // SAFETY: it holds an array.
         unsafe { self.0.value.arr }
     }
+
+    /// Lets go of it in the middle of a call.
+    #[inline]
+    pub fn release(mut self) -> Result<()> {
+        if self.is_shared() { Ok(()) } else { free(&mut self.0) }
+    }
+
+    fn is_shared(&self) -> bool {
+        // SAFETY: a counted value is the table, which is alive.
+        is_counted(&self.0) && unsafe { (*self.table()).gc.refcount } > 1
+    }
 }
 
 /// Takes over one count of a live array.
@@ -49,12 +60,10 @@ unsafe fn array(arr: *mut ZendHashTable) -> Zval {
 /// It need not hear of this one: the table's other owner is the object, which is let go of later.
 impl Drop for Properties {
     fn drop(&mut self) {
-        // SAFETY: the table is alive, and stays so while it has another owner.
-        unsafe {
-            if is_counted(&self.0) && (*self.table()).gc.refcount > 1 {
-                (*self.table()).gc.refcount -= 1;
-                mem::forget(mem::take(&mut self.0));
-            }
+        if self.is_shared() {
+            // SAFETY: the table is alive, and stays so while it has another owner.
+            unsafe { (*self.table()).gc.refcount -= 1 };
+            mem::forget(mem::take(&mut self.0));
         }
     }
 }

@@ -12,9 +12,9 @@ use rustc_hash::FxHashMap;
 use super::array::{Elements, bytes};
 use super::form::{Form, Forms};
 use super::properties::Properties;
-use super::{clear, map, share, string, type_code};
+use super::{free, map, share, string, type_code};
 use crate::classes::{COLLECTION, ENUM_CASE, MODEL_ID, TYPED_VALUE, UNIT_ENUM};
-use crate::engine::{Function, Object, call_function, guard};
+use crate::engine::{Function, Object, call_function};
 
 /// Keeps lent values alive and unchanged for one call.
 ///
@@ -76,16 +76,6 @@ impl Loan {
     }
 }
 
-/// Freeing a value can run destructors.
-#[inline]
-fn free(value: &mut Zval) -> Result<()> {
-    guard(|| {
-        // SAFETY: nothing else borrows it.
-        unsafe { clear(value) };
-        Ok(())
-    })
-}
-
 impl<'a> Source<'a> for Lent<'a> {
     type Items = Items<'a>;
     type Entries = Entries<'a>;
@@ -124,11 +114,8 @@ impl<'a> Lent<'a> {
         match self.object().map(|object| (object, self.loan.forms.of(object))) {
             Some((object, Form::Properties)) => {
                 let properties = Properties::of(object)?;
-                return read(&Self {
-                    value: ffi::zend_value { arr: properties.table() },
-                    type_code: PROPERTY_TABLE,
-                    ..self
-                });
+                let value = ffi::zend_value { arr: properties.table() };
+                return read(&Self { value, type_code: PROPERTY_TABLE, ..self }).and(properties.release());
             }
             // An object that has other owners may come again, and is not to be asked twice.
             Some((object, Form::Serializable(method))) if object.has_one_owner() => {

@@ -16,7 +16,7 @@ pub struct Fixed {
 
 /// The time and the ids of one encoding: all that a codec takes from the outside world.
 pub struct Context {
-    /// Most tasks need no time, and reading the clock is a twentieth of their encoding.
+    /// A task from a stencil needs no time, and reading the clock would be a twentieth of its encoding.
     now: OnceCell<Instant>,
     process_id: u32,
     /// How many ids were drawn, when they are fixed.

@@ -92,14 +92,21 @@ fn a_result_is_heard_although_a_late_retry_overwrites_it_at_once() {
     let success: String = redis::Cmd::get(format!("celery-task-meta-{}", sent.handle.id())).query(&mut redis).unwrap();
     let (id, retry) = (unique_name(), success.replace("SUCCESS", "RETRY"));
     let (key, updates) = (format!("celery-task-meta-{id}"), client.0.watch(&id).unwrap());
-    assert!(finish(|done| updates.next(Duration::ZERO, done)).is_err());
+    let next = |timeout| finish(|done| updates.next(timeout, done)).map(|state| state.state().to_owned()).ok();
+    assert_eq!(next(Duration::ZERO), None);
+    let mut store = |reports: &[&str]| {
+        let mut commands = redis::pipe();
+        reports.iter().for_each(|report| _ = commands.atomic().set(&key, report).publish(&key, report));
+        commands.exec(&mut redis).unwrap();
+    };
 
-    let mut reports = redis::pipe();
-    for report in [success, retry] {
-        reports.atomic().set(&key, &report).publish(&key, &report);
-    }
-    reports.exec(&mut redis).unwrap();
-    assert_eq!(finish(|done| updates.next(PATIENCE, done)).unwrap().state(), "SUCCESS");
+    store(&[&retry]);
+    assert_eq!(next(PATIENCE).unwrap(), "RETRY");
+    // This is all that is heard of a result in another database.
+    redis::Cmd::publish(&key, &success).exec(&mut redis::Client::open(&*site.backend).unwrap()).unwrap();
+    assert_eq!(next(Duration::from_millis(500)), None);
+    store(&[&success, &retry.replace("null", "\"again\"")]);
+    assert_eq!(next(PATIENCE).unwrap(), "SUCCESS");
 }
 
 #[test]

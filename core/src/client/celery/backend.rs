@@ -229,7 +229,7 @@ impl Reader {
         for Change { key, published } in changes {
             let state = match stored.as_mut().map(Iterator::next) {
                 Err(error) => Err(backend_error(error.clone())),
-                Ok(Some(redis::Value::BulkString(stored))) => catch_panic(|| self.choose(stored, published)),
+                Ok(Some(redis::Value::BulkString(stored))) => catch_panic(|| self.choose(&key, stored, published)),
                 Ok(_) => Ok(TaskState::PENDING),
             };
             let mut reports = lock(&self.reports);
@@ -243,12 +243,16 @@ impl Reader {
     }
 
     /// A progress report that has since been overwritten is still passed on; what overwrote it has its own turn.
-    /// So is a result under a late `RETRY`, from the worker that asked for the attempt which gave that result.
-    fn choose(&self, stored: Vec<u8>, published: Option<Vec<u8>>) -> Result<TaskState> {
+    /// So is a result under a `RETRY` that has just come, from the worker that asked for the attempt which gave it.
+    fn choose(&self, key: &str, stored: Vec<u8>, published: Option<Vec<u8>>) -> Result<TaskState> {
         let overwritten = published.filter(|published| *published != stored);
         let stored = TaskState::decode(stored, &self.limits);
+        let is_new_retry = |stored: &TaskState| {
+            let latest = lock(&self.reports).latest(self.task_id(key));
+            stored.state() == "RETRY" && !matches!(latest, Some(Ok(latest)) if latest.is_same(stored))
+        };
         match overwritten.and_then(|published| TaskState::decode(published, &self.limits).ok()) {
-            Some(report) if !report.is_ready() || stored.as_ref().is_ok_and(|it| it.state() == "RETRY") => Ok(report),
+            Some(report) if !report.is_ready() || stored.as_ref().is_ok_and(is_new_retry) => Ok(report),
             _ => stored,
         }
     }

@@ -123,6 +123,12 @@ final class Reply {
     Object valueIfJust(Class<?> type) {
         if (type == String.class) {
             return takes(Tag.TEXT) ? string() : null;
+        } else if (type == int.class && isAt(Tag.INT)) {
+            long number = (long) INT64.get(bytes, position + 1);
+            if (number == (int) number) {
+                skip();
+                return (int) number;
+            }
         } else if (type == long.class) {
             return takes(Tag.INT) ? int64() : null;
         } else if (type == double.class) {

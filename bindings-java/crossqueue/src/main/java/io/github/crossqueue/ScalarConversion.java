@@ -65,9 +65,6 @@ final class ScalarConversion {
         if (value != null && value.getClass() == raw) {
             return value;
         }
-        if (raw == int.class && value instanceof Long whole && whole == whole.intValue()) {
-            return whole.intValue();
-        }
         if (raw == void.class || raw == Void.class || (value == null && !raw.isPrimitive())) {
             return null;
         }

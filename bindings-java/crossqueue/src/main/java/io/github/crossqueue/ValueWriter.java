@@ -204,59 +204,60 @@ final class ValueWriter {
         return true;
     }
 
+    /** Spares the iterator. Not for a subclass, which may override only that. */
     @SuppressWarnings("NonApiType") // The exact class lets the JIT compiler inline its methods.
     private void arrayList(ArrayList<?> items, int depth) {
-        int begun = out.begin(Tag.LIST);
-        int count = 0;
-        for (; count < items.size() && !abandoned; count++) {
-            Object item = items.get(count);
-            if (!scalar(item)) {
-                compound(requireNonNull(item), depth + 1);
-            }
-        }
-        out.end(begun, count);
+        Members members = new Members(Tag.LIST, depth);
+        items.forEach(members);
+        members.end();
+    }
+
+    @SuppressWarnings("NonApiType") // As for arrayList.
+    private void hashMap(HashMap<?, ?> map, int depth) {
+        Members members = new Members(Tag.MAP, depth);
+        map.forEach(members);
+        members.end();
     }
 
     private void list(Collection<?> items, int depth) {
-        int begun = out.begin(Tag.LIST);
-        int count = 0;
-        for (Iterator<?> rest = items.iterator(); !abandoned && rest.hasNext(); count++) {
-            Object item = rest.next();
-            if (!scalar(item)) {
-                compound(requireNonNull(item), depth + 1);
-            }
+        Members members = new Members(Tag.LIST, depth);
+        for (Iterator<?> rest = items.iterator(); !abandoned && rest.hasNext(); ) {
+            members.accept(rest.next());
         }
-        out.end(begun, count);
-    }
-
-    /** Spares the iterator. Not for a subclass, which may override {@code entrySet} alone. */
-    @SuppressWarnings("NonApiType") // As for arrayList.
-    private void hashMap(HashMap<?, ?> map, int depth) {
-        EntryWriter entries = new EntryWriter(depth);
-        map.forEach(entries);
-        entries.end();
+        members.end();
     }
 
     private void map(Map<?, ?> map, int depth) {
-        EntryWriter entries = new EntryWriter(depth);
-        for (Map.Entry<?, ?> entry : map.entrySet()) {
-            if (abandoned) {
-                break;
-            }
-            entries.accept(entry.getKey(), entry.getValue());
+        Members members = new Members(Tag.MAP, depth);
+        for (var rest = map.entrySet().iterator(); !abandoned && rest.hasNext(); ) {
+            Map.Entry<?, ?> entry = rest.next();
+            members.accept(entry.getKey(), entry.getValue());
         }
-        entries.end();
+        members.end();
     }
 
-    private final class EntryWriter implements BiConsumer<@Nullable Object, @Nullable Object> {
-        private final int begun = out.begin(Tag.MAP);
+    /** Writes the items of one list, or the entries of one map. */
+    private final class Members implements java.util.function.Consumer<@Nullable Object>, BiConsumer<@Nullable Object, @Nullable Object> {
+        private final int begun;
         private final int depth;
         private int count;
 
-        EntryWriter(int depth) {
+        Members(char tag, int depth) {
+            this.begun = out.begin(tag);
             this.depth = depth;
         }
 
+        @Override
+        public void accept(@Nullable Object item) {
+            if (!abandoned) {
+                count++;
+                if (!scalar(item)) {
+                    compound(requireNonNull(item), depth + 1);
+                }
+            }
+        }
+
+        // It does not call the other, which the JIT compiler finds too large to inline.
         @Override
         public void accept(@Nullable Object key, @Nullable Object value) {
             if (!abandoned) {
