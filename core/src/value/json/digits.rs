@@ -4,14 +4,21 @@ use lexical_write_integer::ToLexical;
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn integer(int: i64, out: &mut Vec<u8>) {
-    match usize::try_from(int).ok().and_then(|int| SMALL.get(int)) {
-        Some(digits @ [.., len]) => {
-            let end = out.len() + usize::from(*len);
+    let start = out.len();
+    let len = match u64::try_from(int) {
+        Ok(small @ ..1000) => {
+            let digits @ [.., len] = &SMALL[small as usize];
             out.extend_from_slice(digits);
-            out.truncate(end);
+            usize::from(*len)
         }
-        None => longer(int, out),
-    }
+        Ok(middling @ ..100_000_000) => {
+            let (digits, len) = eight_digits(middling);
+            out.extend_from_slice(&digits);
+            len
+        }
+        _ => return longer(int, out),
+    };
+    out.truncate(start + len);
 }
 
 /// The digits of each number under 1000, and then how many they are.
@@ -29,11 +36,6 @@ static SMALL: [[u8; 4]; 1000] = {
 fn longer(int: i64, out: &mut Vec<u8>) {
     const LONGEST: usize = "-9223372036854775808".len();
     let start = out.len();
-    if let Ok(small @ ..100_000_000) = u64::try_from(int) {
-        let (digits, len) = eight_digits(small);
-        out.extend_from_slice(&digits);
-        return out.truncate(start + len);
-    }
     out.extend_from_slice(&[0; LONGEST]);
     let len = int.to_lexical(&mut out[start..]).len();
     out.truncate(start + len);
@@ -42,14 +44,18 @@ fn longer(int: i64, out: &mut Vec<u8>) {
 /// The digits of a number under 10^8, and how many they are. Lengths vary too much to predict, so it has no branch.
 #[inline]
 const fn eight_digits(number: u64) -> ([u8; 8], usize) {
+    // What is written next waits for the length, so that is not taken from the digits.
+    let (mut len, mut power) = (1, 10);
+    while power < 100_000_000 {
+        (len, power) = (len + (number >= power) as usize, power * 10);
+    }
     // Each step splits every lane of the word in two, dividing by multiplying.
     let fours = (number / 10_000) | (number % 10_000) << 32;
     let hundreds = ((fours * 10_486) >> 20) & 0x7f_0000_007f;
     let pairs = hundreds | (fours - hundreds * 100) << 16;
     let tens = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
     let digits = tens | (pairs - tens * 10) << 8;
-    let zeros = (digits | 1 << 56).trailing_zeros() / 8;
-    (((digits | u64::from_le_bytes([b'0'; 8])) >> (zeros * 8)).to_le_bytes(), 8 - zeros as usize)
+    (((digits | u64::from_le_bytes([b'0'; 8])) >> (64 - 8 * len)).to_le_bytes(), len)
 }
 
 /// Appends the shortest text that reads back as the finite `float`.
