@@ -2,7 +2,7 @@
 //!
 //! A request is 16-bit units: each value is its tag, its size in two units, and that many more, low unit first.
 //! A reply is bytes: each value is its tag and then its little-endian fields, with a length before text, bytes, a list or a
-//! map. In both, a list or map starts with its count, and a map alternates keys and values.
+//! map. In both, a list or map starts with its count, and a map alternates keys and values. A request's key may be a [`NAME`].
 
 pub const NULL: u8 = 0;
 pub const FALSE: u8 = 1;

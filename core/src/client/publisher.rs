@@ -6,6 +6,7 @@ use serde::Deserialize;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
 
+use super::bodies::Bodies;
 use super::runtime::{self, PerProcess, lock};
 use super::{Accepted, Completion};
 use crate::broker::wait::{LONGEST_WAIT, close_within};
@@ -23,6 +24,7 @@ struct Shared {
     broker: Broker,
     limits: Limits,
     queue_settings: QueueSettings,
+    bodies: Bodies,
     replies: PerProcess<Result<Replies>>,
 }
 
@@ -86,7 +88,13 @@ impl Publisher {
             (options.take()?, options.take()?, options.take()?);
         options.finish()?;
         let broker = Broker::new(&connection)?;
-        Ok(Self(Arc::new(Shared { broker, limits, queue_settings, replies: PerProcess::default() })))
+        Ok(Self(Arc::new(Shared {
+            broker,
+            limits,
+            queue_settings,
+            bodies: Bodies::default(),
+            replies: PerProcess::default(),
+        })))
     }
 
     /// The bounds on what it sends, which also suit decoding a reply's headers.
@@ -98,7 +106,7 @@ impl Publisher {
     ///
     /// An error returned here means that nothing was sent, and `done` is not called.
     pub fn publish<'a>(&self, message: &impl Source<'a>, done: Completion<()>) -> Result<Accepted> {
-        self.send(Outgoing::read(message, &self.0.limits), done)
+        self.send(Outgoing::read_with(message, &self.0.limits, |body| self.0.bodies.copy(body)), done)
     }
 
     /// As [`Self::publish`], with a body that is handed over, and so is not copied.

@@ -38,6 +38,16 @@ fn bodies_of_any_size_arrive_whole() {
 }
 
 #[test]
+fn small_bodies_that_wait_together_stay_apart() {
+    let (url, queue) = (url_of("redis"), unique_name());
+    let publisher = publisher(&url, "");
+    let bodies: Vec<_> = (0..300).map(|index| format!("{index:07}").repeat(index)).collect();
+    let sends: Vec<_> = bodies.iter().map(|body| start(&publisher, &to(&queue, body))).collect();
+    sends.into_iter().for_each(|send| send.wait().unwrap());
+    assert_eq!(drain(&url, &queue), bodies);
+}
+
+#[test]
 fn exactly_the_unroutable_sends_fail_among_thousands() {
     for url in rabbits() {
         let (queue, exchange, publisher) = (unique_name(), unique_name(), publisher(&url, ""));

@@ -43,6 +43,35 @@ function test_every_value_reaches_the_task_after_a_retry(): void
     same(['1969-12-31T23:59:59.000678+09:00', 1], [$seen['kwargs']['at']['iso'], $seen['retries']]);
 }
 
+function test_a_destructor_that_throws_in_the_middle_of_a_send_stops_it(): void
+{
+    $owner = new stdClass();
+    $owner->first = new class($owner) implements JsonSerializable {
+        public function __construct(
+            private stdClass $owner,
+        ) {}
+
+        public function jsonSerialize(): int
+        {
+            unset($this->owner->doomed);
+
+            return 1;
+        }
+    };
+    $owner->doomed = new class extends stdClass {
+        public function __destruct()
+        {
+            throw new LogicException('mine');
+        }
+    };
+    [$celery, $queue] = [celery(), setting('QUEUE') . '-unread'];
+
+    thrown(LogicException::class, static fn() => $celery->sendAsync(new Task('a', [$owner], queue: $queue)));
+    $celery->send(new Task('a', queue: $queue));
+
+    same(1, (new Crossqueue\Consumer(broker: setting('BROKER'), queue: $queue))->purge());
+}
+
 function test_every_value_comes_back(): void
 {
     $values = [

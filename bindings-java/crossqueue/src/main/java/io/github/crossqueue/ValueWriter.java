@@ -237,7 +237,8 @@ final class ValueWriter {
     }
 
     /** Writes the items of one list, or the entries of one map. */
-    private final class Members implements java.util.function.Consumer<@Nullable Object>, BiConsumer<@Nullable Object, @Nullable Object> {
+    private final class Members
+            implements java.util.function.Consumer<@Nullable Object>, BiConsumer<@Nullable Object, @Nullable Object> {
         private final int begun;
         private final int depth;
         private int count;
