@@ -41,6 +41,7 @@ struct Stencil {
     /// The envelope, as fixed text and what follows each piece of it.
     pieces: Vec<(Box<[u8]>, Gap)>,
     end: Box<[u8]>,
+    /// About how long it is, without the body and the arguments that it shows.
     fixed_len: usize,
 }
 
