@@ -240,13 +240,17 @@ fn followed(node: Node<'_>) -> Item<'_> {
     }
 }
 
-/// Of several properties with one plain name, the first is kept.
+/// Of several properties with one plain name, the first is kept, unless its own key comes again at once.
 fn by_plain_name(members: Members<'_>) -> Vec<Property<'_>> {
     /// Up to here, looking through the names costs less than hashing them.
     const FEW: usize = 48;
     let (is_long, mut seen) = (members.len() > FEW, HashSet::new());
     let mut properties: Vec<Property<'_>> = Vec::with_capacity(members.len());
-    for (key, value) in members {
+    let mut members = members.peekable();
+    while let Some((key, mut value)) = members.next() {
+        while let Some((_, later)) = members.next_if(|(next, _)| *next == key) {
+            value = value.overwritten_by(later);
+        }
         let scope = key.strip_prefix('\0').and_then(|scoped| scoped.rfind('\0')).map_or(0, |end| end + 2);
         let name = match key {
             Cow::Borrowed(key) => Cow::from(&key[scope..]),

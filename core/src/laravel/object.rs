@@ -31,7 +31,18 @@ pub(super) fn serialize<'a>(
     style: Style<'_>,
     php: php::Writer,
 ) -> Result<Vec<u8>> {
-    let mut writer = ObjectWriter { php, class, queueable, style, property: String::new(), value_start: None };
+    let (property, first_member) = (String::new(), php.mark());
+    let mut writer = ObjectWriter {
+        php,
+        class,
+        queueable,
+        style,
+        property,
+        value_start: None,
+        first_member,
+        members: 0,
+        wrapped: 0,
+    };
     match properties {
         Some(properties) => copy(&properties, &mut writer, style.limits.max_depth + 1),
         None => writer.begin_map(0).and_then(|()| writer.end_map(0)),
@@ -99,6 +110,10 @@ fn serialize_link<'a>(
 
 /// Takes the map of a job's properties. `SerializesModels` skips a property whose key does not match its visibility,
 /// so each is written under all three keys; PHP assigns the same value three times to a class without that trait.
+///
+/// A long array is written once, and the three keys refer to it. PHP refuses a reference from a property to itself, so
+/// the array first comes wrapped in a list, which the references then overwrite. Only an array can: a typed property
+/// of another kind would refuse the list.
 struct ObjectWriter<'a> {
     php: php::Writer,
     class: &'a str,
@@ -106,7 +121,11 @@ struct ObjectWriter<'a> {
     style: Style<'a>,
     property: String,
     /// Where the value of `property` starts.
-    value_start: Option<usize>,
+    value_start: Option<php::Mark>,
+    first_member: php::Mark,
+    /// The job's members, without those that wrap an array.
+    members: usize,
+    wrapped: usize,
 }
 
 #[derive(Deserialize)]
@@ -123,9 +142,40 @@ struct Model {
 }
 
 impl ObjectWriter<'_> {
+    fn begin_job(&mut self, properties: usize) -> Result<()> {
+        self.members = properties * 3 + self.queueable.len();
+        self.php.begin_object(self.class, self.members)?;
+        self.first_member = self.php.mark();
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn end_job(&mut self) -> Result<()> {
+        self.repeat_property()?;
+        for (name, value) in self.queueable {
+            self.php.key(name)?;
+            match value {
+                Value::Instant(instant) => self.date(*instant)?,
+                value => copy(&value, &mut self.php, 1)?,
+            }
+        }
+        if self.wrapped > 0 {
+            self.php.recount(self.first_member, self.members + self.wrapped);
+        }
+        Ok(())
+    }
+
     fn repeat_property(&mut self) -> Result<()> {
-        let Some(start) = self.value_start.take() else { return Ok(()) };
-        let value = start..self.php.position();
+        const LONGEST_COPIED_ARRAY: usize = 128;
+        let Some(mut start) = self.value_start.take() else { return Ok(()) };
+        if self.php.array_since(start).is_some_and(|bytes| bytes > LONGEST_COPIED_ARRAY) {
+            let number = self.php.wrap_since(start);
+            self.wrapped += 1;
+            self.php.key(&self.property)?;
+            start = self.php.mark();
+            self.php.reference(number);
+        }
+        let value = start..self.php.mark();
         for scope in ["*", self.class] {
             self.php.scoped_key(scope, &self.property)?;
             self.php.repeat(value.clone())?;
@@ -150,7 +200,7 @@ impl ObjectWriter<'_> {
         }
         self.php.key(name)?;
         name.clone_into(&mut self.property);
-        self.value_start = Some(self.php.position());
+        self.value_start = Some(self.php.mark());
         Ok(())
     }
 
@@ -264,7 +314,7 @@ impl Sink for ObjectWriter<'_> {
     #[inline]
     fn begin_map(&mut self, len: usize) -> Result<()> {
         match self.php.depth() {
-            0 => self.php.begin_object(self.class, len * 3 + self.queueable.len()),
+            0 => self.begin_job(len),
             _ => self.php.begin_map(len),
         }
     }
@@ -277,14 +327,7 @@ impl Sink for ObjectWriter<'_> {
     #[inline]
     fn end_map(&mut self, len: usize) -> Result<()> {
         if self.php.depth() == 1 {
-            self.repeat_property()?;
-            for (name, value) in self.queueable {
-                self.php.key(name)?;
-                match value {
-                    Value::Instant(instant) => self.date(*instant)?,
-                    value => copy(&value, &mut self.php, 1)?,
-                }
-            }
+            self.end_job()?;
         }
         self.php.end_map(len)
     }

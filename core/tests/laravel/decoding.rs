@@ -99,14 +99,20 @@ fn references_can_neither_loop_nor_expand_without_bound() {
 }
 
 #[test]
-fn a_repeated_array_is_numbered_again_and_costs_no_budget() {
-    let (array, large) =
-        (r#"a:2:{i:0;s:1:"x";i:1;s:1:"y";}"#, format!(r#"a:1:{{i:0;s:2000000:"{}";}}"#, "z".repeat(2_000_000)));
-    let job = object_job(&format!(r#"O:1:"A":4:{{s:1:"a";{array}s:1:"b";{array}s:1:"c";R:7;s:1:"d";i:1;}}"#));
-    assert_eq!(text(&data(&job)), r#"{"a":["x","y"],"b":["x","y"],"c":"y","d":1}"#);
+fn a_reference_costs_no_budget_if_it_takes_the_place_of_what_it_names() {
+    let large = format!(r#"a:1:{{i:0;s:2000000:"{}";}}"#, "z".repeat(2_000_000));
+    let with_key = |key| object_job(&format!(r#"O:1:"A":2:{{s:1:"a";a:1:{{i:0;{large}}}s:1:"{key}";R:3;}}"#));
 
-    let twins = data(&object_job(&format!(r#"O:1:"A":2:{{s:1:"a";{large}s:1:"b";{large}}}"#)));
-    assert_eq!(twins.get("a").unwrap(), twins.get("b").unwrap());
+    assert!(data(&with_key("a")) == Value::map([("a", Value::list(["z".repeat(2_000_000)]))]));
+    assert!(Value::build(|sink| with_key("b").copy_data(sink)).unwrap_err().message().contains("expand past"));
+}
+
+#[test]
+fn a_job_that_holds_an_array_three_times_gives_it_once() {
+    let array = format!(r#"a:1:{{i:0;s:200:"{}";}}"#, "z".repeat(200));
+    let job = object_job(&format!("O:1:\"A\":3:{{s:1:\"a\";{array}s:4:\"\0*\0a\";{array}s:4:\"\0A\0a\";{array}}}"));
+
+    assert_eq!(data(&job), Value::map([("a", Value::list(["z".repeat(200)]))]));
 }
 
 #[test]

@@ -24,6 +24,28 @@ final class Guarded
     ) {}
 }
 
+final class Typed
+{
+    public array $open;
+
+    protected mixed $between;
+
+    protected ?array $inherited = null;
+
+    private readonly array $hidden;
+
+    public function properties(): array
+    {
+        return get_object_vars($this);
+    }
+
+    public function append(): void
+    {
+        $this->open[] = 'more';
+        $this->inherited[] = 'more';
+    }
+}
+
 function one_of(array $choices): mixed
 {
     return $choices[mt_rand(0, count($choices) - 1)];
@@ -75,6 +97,36 @@ function test_php_unserializes_what_we_write(): void
 
         same($value, unserialize($payload->data->command)->value);
     }
+}
+
+function test_each_array_reaches_its_own_property_whatever_comes_before_it(): void
+{
+    mt_srand(5);
+    $encoder = new LaravelEncoder('rabbitmq');
+    $array = static fn() => array_map(static fn() => random_value(2), range(0, one_of([0, 1, 30])));
+    for ($round = 0; $round < 500; $round++) {
+        $sent = ['open' => $array(), 'between' => random_value(2), 'inherited' => $array(), 'hidden' => $array()];
+
+        $body = $encoder->encode(Job::of(Typed::class, $sent))->body();
+
+        $job = unserialize(json_decode($body)->data->command);
+        (clone $job)->append();
+        same($sent, $job->properties());
+        same($sent, unserialize(serialize($job))->properties());
+        same($sent, Envelope::decode($body)->data());
+    }
+}
+
+function test_a_long_array_is_sent_once(): void
+{
+    $sent = ['between' => new DateTimeImmutable(), 'open' => [str_repeat('x', 200), 'once'], 'hidden' => [[]]];
+
+    $body = (new LaravelEncoder('rabbitmq', dateClass: 'DateTimeImmutable'))
+        ->encode(Job::of(Typed::class, $sent))
+        ->body();
+
+    same(1, substr_count($body, 'once'));
+    same($sent['open'], unserialize(json_decode($body)->data->command)->open);
 }
 
 function test_php_unserializes_any_bytes_in_an_encrypted_job(): void

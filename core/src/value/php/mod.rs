@@ -4,4 +4,4 @@ mod read;
 mod write;
 
 pub use read::{Document, Item, Members, Node};
-pub use write::Writer;
+pub use write::{Mark, Writer};

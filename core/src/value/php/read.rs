@@ -37,8 +37,6 @@ enum Token {
     },
     /// The class. The properties follow, as an array.
     Object(Span),
-    /// An array whose bytes are those of the array at this token.
-    Repeat(u32),
     Reference(u32),
     Recursion,
 }
@@ -135,7 +133,6 @@ impl<'a> Node<'a> {
             Token::Float(float) => Scalar::Float(float),
             Token::String(span) => self.document.string(span).map_or_else(Scalar::Bytes, Scalar::Text),
             Token::Array { .. } => return Item::Array(self.members()),
-            Token::Repeat(index) => return Item::Array(Self { index, ..self }.members()),
             Token::Object(class) => return Item::Object(name(class), self.forward(1).members()),
             Token::Enum(span) => {
                 let (class, case) = name(span).split_once(':').unwrap_or_default();
@@ -151,6 +148,15 @@ impl<'a> Node<'a> {
     fn members(self) -> Members<'a> {
         let Token::Array { len, indexed, .. } = self.token() else { unreachable!("only an array has members") };
         Members { next: self.forward(1), position: 0, indexed, len }
+    }
+
+    /// What a key holds that had this value, and was then given `later`. A reference into this value is the only way
+    /// left to what it names, so it repeats nothing, and is resolved.
+    pub fn overwritten_by(self, later: Self) -> Self {
+        match later.token() {
+            Token::Reference(index) if (self.index..self.after().index).contains(&index) => Self { index, ..self },
+            _ => later,
+        }
     }
 
     /// The bytes, if this is a string.
@@ -299,7 +305,7 @@ impl<'a> Reader<'a> {
             b"i:" => Token::Int(self.whole(b';')?),
             b"d:" => Token::Float(self.number(b';')?),
             b"s:" => Token::String(self.counted(b'"', b"\";")?),
-            b"a:" => return self.members(false, depth_left),
+            b"a:" => return self.members(depth_left),
             _ => return self.object_or_reference(tag, depth_left),
         };
         self.tokens.push(token);
@@ -312,7 +318,7 @@ impl<'a> Reader<'a> {
             b"O:" => {
                 let class = self.name(b"\":")?;
                 self.tokens.push(Token::Object(class));
-                return self.members(true, depth_left);
+                return self.members(depth_left);
             }
             b"E:" => {
                 let name = self.name(b"\";")?;
@@ -334,13 +340,13 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(never)]
-    fn members(&mut self, is_object: bool, depth_left: usize) -> Result<()> {
+    fn members(&mut self, depth_left: usize) -> Result<()> {
         let depth_left = depth_left.checked_sub(1);
         let depth_left = depth_left.ok_or_else(|| Limits::too_deep().with_kind(ErrorKind::InvalidMessage))?;
         let (len, own) = (self.whole(b':')?, self.tokens.len());
         self.expect(b'{')?;
         self.tokens.push(Token::Array { len, indexed: 0, end: 0 });
-        let (mut indexed, mut last) = (0, None);
+        let mut indexed = 0;
         for position in 0..len {
             let key = match self.tag()? {
                 b"i:" => Token::Int(self.whole(b';')?),
@@ -352,7 +358,7 @@ impl<'a> Reader<'a> {
             } else {
                 self.tokens.push(key);
             }
-            if is_object { self.property(&mut last, depth_left) } else { self.value(depth_left) }?;
+            self.value(depth_left)?;
         }
         self.tokens[own] = Token::Array { len, indexed, end: self.tokens.len() as u32 };
         self.expect(b'}')
@@ -365,22 +371,6 @@ impl<'a> Reader<'a> {
             Token::String(text) => self.slice(text) == itoa::Buffer::new().format(position).as_bytes(),
             key => matches!(key, Token::Int(int) if int == i64::from(position)),
         }
-    }
-
-    /// Our own jobs have each property three times in a row. An array that repeats the `last` is not read again.
-    #[inline(never)]
-    fn property(&mut self, last: &mut Option<(&'a [u8], usize)>, depth_left: usize) -> Result<()> {
-        let (start, first_number) = (self.at, self.numbered.len());
-        match *last {
-            Some((bytes, number)) if bytes.starts_with(b"a:") && self.rest().starts_with(bytes) => {
-                self.at += bytes.len();
-                self.tokens.push(Token::Repeat(self.numbered[number]));
-                self.numbered.extend_from_within(number..);
-            }
-            _ => self.value(depth_left)?,
-        }
-        *last = Some((&self.bytes[start..self.at], first_number));
-        Ok(())
     }
 
     fn reference(&mut self) -> Result<Token> {

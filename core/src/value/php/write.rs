@@ -14,6 +14,15 @@ pub struct Writer {
     open: Vec<Option<usize>>,
     /// Room to put a key together.
     spare: String,
+    /// How many values PHP will have numbered, for references to name.
+    numbered: usize,
+}
+
+/// A place in a [`Writer`]'s output.
+#[derive(Clone, Copy)]
+pub struct Mark {
+    byte: usize,
+    numbered: usize,
 }
 
 impl Writer {
@@ -25,7 +34,7 @@ impl Writer {
     /// A writer that appends to a JSON string that is open at the end of `out`, so that nothing is escaped afterwards.
     /// It takes no bytes.
     pub fn inside_json_string(out: Vec<u8>, max_bytes: usize) -> Self {
-        Self { out, max_bytes, is_escaped: true, open: Vec::new(), spare: String::with_capacity(64) }
+        Self { out, max_bytes, is_escaped: true, open: Vec::new(), spare: String::with_capacity(64), numbered: 0 }
     }
 
     /// How many arrays and objects are open.
@@ -33,9 +42,9 @@ impl Writer {
         self.open.len()
     }
 
-    /// How many bytes have been written.
-    pub fn position(&self) -> usize {
-        self.out.len()
+    /// Where the next key or value will start.
+    pub fn mark(&self) -> Mark {
+        Mark { byte: self.out.len(), numbered: self.numbered }
     }
 
     /// Starts an object with `len` properties. Each is a key and a value, and [`Sink::end_map`] ends the object.
@@ -58,10 +67,36 @@ impl Writer {
         written
     }
 
-    /// Writes once more the value that lies between two [positions](Self::position).
-    pub fn repeat(&mut self, value: Range<usize>) -> Result<()> {
-        self.check_room(value.len())?;
-        self.out.extend_from_within(value);
+    /// Corrects the length of the object whose first property starts at `first`. It spoils every later mark.
+    pub fn recount(&mut self, first: Mark, len: usize) {
+        let end = first.byte - ":{".len();
+        let digits = self.out[..end].iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+        self.out.splice(end - digits..end, itoa::Buffer::new().format(len).bytes());
+    }
+
+    /// The size in bytes of the value that was written since `start`, if it is an array.
+    pub fn array_since(&self, start: Mark) -> Option<usize> {
+        Some(&self.out[start.byte..]).filter(|value| value.starts_with(b"a:")).map(<[u8]>::len)
+    }
+
+    /// Puts the value that was written since `start` in a list of its own, and gives its number there.
+    pub fn wrap_since(&mut self, start: Mark) -> usize {
+        self.out.splice(start.byte..start.byte, *b"a:1:{i:0;");
+        self.out.push(b'}');
+        self.numbered += 1;
+        start.numbered + 2
+    }
+
+    /// Writes a property's value as a reference to the value of that `number`.
+    pub fn reference(&mut self, number: usize) {
+        self.counted(b'R', number, b';');
+    }
+
+    /// Writes once more the value that lies between two marks.
+    pub fn repeat(&mut self, Range { start, end }: Range<Mark>) -> Result<()> {
+        self.check_room(end.byte - start.byte)?;
+        self.out.extend_from_within(start.byte..end.byte);
+        self.numbered += end.numbered - start.numbered;
         Ok(())
     }
 
@@ -83,6 +118,7 @@ impl Writer {
 
     #[inline]
     fn begin_value(&mut self) {
+        self.numbered += 1;
         if let Some(Some(next)) = self.open.last_mut() {
             let index = std::mem::replace(next, *next + 1);
             self.counted(b'i', index, b';');
