@@ -24,14 +24,17 @@ final class Guarded
     ) {}
 }
 
-final class Typed
+abstract class Inheritable
 {
     public array $open;
 
     protected mixed $between;
 
     protected ?array $inherited = null;
+}
 
+final class Typed extends Inheritable
+{
     private readonly array $hidden;
 
     public function properties(): array
