@@ -29,6 +29,19 @@ pub fn encode(entries: &[(String, Value)], max_depth: usize) -> Result<Vec<u8>> 
     Ok(writer.finish())
 }
 
+#[inline]
+pub(crate) fn append_long_string(bytes: &[u8], out: &mut Vec<u8>) {
+    out.extend_from_slice(&(bytes.len() as u32).to_be_bytes());
+    out.extend_from_slice(bytes);
+}
+
+/// Corrects the length of a table whose fields were changed.
+pub(crate) fn measured(mut table: Vec<u8>) -> Vec<u8> {
+    let (len, fields) = table.split_first_chunk_mut().expect("a table starts with its length");
+    *len = (fields.len() as u32).to_be_bytes();
+    table
+}
+
 pub(super) fn too_large() -> Error {
     Error::input(format!(
         "the headers and properties are over RabbitMQ's frame of {FRAME_PAYLOAD_BYTES} bytes; move data to the body"
@@ -55,10 +68,10 @@ impl Writer {
             return Err(Error::input("RabbitMQ reads this header as more routing keys, so it must be a list of them"));
         }
         self.out.push(tag);
-        if matches!(tag, b'S' | b'x') {
-            self.out.extend_from_slice(&(payload.len() as u32).to_be_bytes());
+        match tag {
+            b'S' | b'x' => append_long_string(payload, &mut self.out),
+            _ => self.out.extend_from_slice(payload),
         }
-        self.out.extend_from_slice(payload);
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! A lone task for Redis is copied from a stencil, and one with a `link`, even an empty one, is written in full.
+//! A lone task is copied from a stencil, and one with a `link`, even an empty one, is written in full.
 
 use crossqueue::celery::Encoder;
 use crossqueue::value::Value;
@@ -24,7 +24,18 @@ fn is_the_same_both_ways(encoder: &Encoder, task: &Value) -> bool {
 
 #[test]
 fn more_kinds_of_task_than_there_are_stencils_each_get_their_own_envelope() {
-    let encoder = encoder(r#"{"keyPrefix": "app:", "routes": {"routed.*": {"queue": "routed", "priority": 6}}}"#);
+    each_gets_its_own(r#"{"keyPrefix": "app:", "routes": {"routed.*": {"queue": "routed", "priority": 6}}}"#);
+}
+
+#[test]
+fn more_kinds_of_task_than_there_are_stencils_each_get_their_own_headers() {
+    let routes = r#"{"routed.*": {"exchange": "work", "routingKey": "a.b", "priority": 6}}"#;
+    each_gets_its_own(&format!(r#"{{"transport": "rabbitmq", "routes": {routes}}}"#));
+    each_gets_its_own(r#"{"transport": "rabbitmq", "backend": "rpc://", "replyTo": "answers"}"#);
+}
+
+fn each_gets_its_own(settings: &str) {
+    let encoder = encoder(settings);
     let options = [
         "null",
         "{}",

@@ -1,5 +1,6 @@
 //! How a task reaches its queue on each kind of broker.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use uuid::Uuid;
@@ -19,8 +20,11 @@ const PERSISTENT: u64 = 2;
 
 impl<'e> Encoding<'e> {
     pub(super) fn send<'a, S: Source<'a>>(&mut self, task: &Task<S>) -> Result<()> {
-        let sent = self.content(task).and_then(|content| match self.encoder.transport {
-            Transport::RabbitMq => self.publish(task, &content),
+        let id = task.options.id.as_deref().map_or_else(|| self.context.id().into(), Cow::from);
+        let sent = self.content(task, &id).and_then(|content| match self.encoder.transport {
+            Transport::RabbitMq => {
+                self.header_table(task, &content).and_then(|headers| self.publish(&task.options, &content, &headers))
+            }
             Transport::Redis => self.push(task, &content),
             Transport::ServiceBus => self.enqueue(task, &content),
         });
@@ -72,7 +76,7 @@ impl<'e> Encoding<'e> {
 
     fn check_hold(&self, options: &TaskOptions) -> Result<()> {
         let longest = self.encoder.settings.longest_hold(self.encoder.transport);
-        if options.wait(self.context.now()) < longest {
+        if options.wait(&self.context) < longest {
             return Ok(());
         }
         let (theirs, ours) = match self.encoder.transport {
@@ -88,29 +92,32 @@ impl<'e> Encoding<'e> {
         Err(Error::input(why).within(if options.eta.is_some() { "eta" } else { "countdown" }))
     }
 
-    fn publish<S>(&mut self, task: &Task<S>, content: &Content<'_>) -> Result<()> {
-        let (options, now) = (&task.options, self.context.now());
+    pub(super) fn header_table<S>(&self, task: &Task<S>, content: &Content<'_>) -> Result<Vec<u8>> {
+        let mut headers = table::Writer::with_buffer(Vec::with_capacity(512));
+        self.write_headers(&mut headers, task, content).map(|()| headers.finish())
+    }
+
+    pub(super) fn publish(&mut self, options: &TaskOptions, content: &Content<'_>, headers: &[u8]) -> Result<()> {
         let exchange = options.exchange.as_deref().unwrap_or_default();
         let routing_key = options.routing_key.as_deref().filter(|_| !exchange.is_empty()).unwrap_or(options.queue());
         if let Some(queue) = &options.queue {
             self.declare(self.encoder.settings.queue_settings.declaration(queue).map_err(|e| e.within("queue"))?);
         }
-        let mut headers = table::Writer::with_buffer(Vec::with_capacity(512));
-        self.write_headers(&mut headers, task, content)?;
-        let mut properties = self.properties(options, &content.id);
+        let mut properties = self.properties(options, content.id);
 
-        let delay = self.coarse_delay(options.wait(now));
+        let delay = self.coarse_delay(options.wait(&self.context));
         let delay_queue = (!delay.is_zero()).then(|| {
             let separator = if exchange.is_empty() { "" } else { "." };
             format!("{exchange}{separator}{routing_key}.delay.{}", delay.as_millis())
         });
         // In a delay queue, expiry would forward the message early. Past it, the worker reports the task as revoked.
-        let lifetime = content.expires.filter(|_| delay.is_zero()).map(|expires| expires.since(now).as_millis());
+        let lifetime =
+            content.expires.filter(|_| delay.is_zero()).map(|expires| expires.since(self.context.now()).as_millis());
         if let Some(millis) = lifetime.filter(|millis| (1..=Properties::LONGEST_EXPIRATION.into()).contains(millis)) {
             properties.set_text(Property::Expiration, millis.to_string().into_bytes());
         }
         self.encoder.limits.check_message(content.body.len())?;
-        let message = Message::new(content.body.clone(), &properties, &headers.finish())?;
+        let message = Message::new(content.body.clone(), &properties, headers)?;
         let publish = match delay_queue {
             Some(queue) => {
                 if !exchange.is_empty() {
@@ -146,7 +153,7 @@ impl<'e> Encoding<'e> {
             out.set_dialect(self.encoder.value_dialect());
             self.write_headers(out, task, content)
         };
-        let properties = self.properties(&task.options, &content.id);
+        let properties = self.properties(&task.options, content.id);
         let route = ("", task.options.queue());
         kombu::envelope(&content.body, write_headers, &properties, route, delivery_tag, &self.encoder.limits)
     }

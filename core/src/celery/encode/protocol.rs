@@ -1,6 +1,5 @@
 //! Celery's task message, protocol 2: a body of `[args, kwargs, embed]`, and the rest in headers.
 
-use std::borrow::Cow;
 use std::cell::Cell;
 use std::io::Write;
 use std::ops::Deref;
@@ -19,7 +18,7 @@ use crate::value::{Iso, Scalar, Sink, Source, Value, copy};
 
 /// A task's encoded body, and the headers that are worked out rather than given.
 pub(super) struct Content<'t> {
-    pub id: Cow<'t, str>,
+    pub id: &'t str,
     pub body: Vec<u8>,
     pub eta: Option<Instant>,
     pub expires: Option<Instant>,
@@ -42,8 +41,9 @@ impl Drop for Content<'_> {
 
 impl Encoding<'_> {
     pub(super) fn content<'a, 't, S: Source<'a>>(
-        &mut self,
-        task: &'t Task<S, impl Deref<Target = TaskOptions>>,
+        &self,
+        task: &Task<S, impl Deref<Target = TaskOptions>>,
+        id: &'t str,
     ) -> Result<Content<'t>> {
         let (limits, dialect, options) = (&self.encoder.limits, self.encoder.value_dialect(), &task.options);
         let max_bytes = options.compression.map_or(limits.max_message_bytes, |_| limits.max_decompressed_bytes);
@@ -58,7 +58,6 @@ impl Encoding<'_> {
         write_embed(&mut out, task)?;
         out.end_list()?;
 
-        let id = options.id.as_deref().map_or_else(|| self.context.id().into(), Cow::from);
         let after = |given: Option<Instant>, delay: Option<_>| {
             given.map(Ok).or_else(|| delay.map(|delay| self.context.now().after(delay))).transpose()
         };
@@ -79,8 +78,8 @@ impl Encoding<'_> {
         out.begin_map(0)?;
         write_text(out, "lang", Some("py"))?;
         write_text(out, "task", Some(&task.name))?;
-        write_text(out, "id", Some(&content.id))?;
-        write_text(out, "root_id", options.root_id.as_deref().or(Some(&content.id)))?;
+        write_text(out, "id", Some(content.id))?;
+        write_text(out, "root_id", options.root_id.as_deref().or(Some(content.id)))?;
         write_text(out, "parent_id", options.parent_id.as_deref())?;
         write_text(out, "shadow", options.shadow.as_deref())?;
         write_text(out, "eta", iso(content.eta).as_deref())?;

@@ -1,5 +1,5 @@
-//! Lone tasks for Redis that have the same name and options differ only in their arguments and ids. The rest of their
-//! envelope is checked and written once, by the usual code, and then copied.
+//! Lone tasks that have the same name and options differ only in their arguments and ids. The rest of their Redis
+//! envelope, or of their RabbitMQ headers, is checked and written once, by the usual code, and then copied.
 
 use std::hash::BuildHasher;
 
@@ -8,11 +8,12 @@ use rustc_hash::FxBuildHasher;
 use uuid::Uuid;
 
 use super::description::Parts;
+use super::protocol::Content;
 use super::task::{Task, TaskOptions};
 use super::{Encoded, Encoding, delivery};
 use crate::Result;
 use crate::celery::handle::Handle;
-use crate::message::{Context, Plan, Transport};
+use crate::message::{Context, Plan, Transport, table};
 use crate::value::json::{Dialect, Writer, write_string};
 use crate::value::{Source, View, base64, copy};
 
@@ -36,9 +37,11 @@ struct Stencil {
     subject: Vec<u8>,
     /// The `origin` header names it.
     process_id: u32,
+    /// Its `id` is the trial's, and says only that a reply is wanted.
     options: TaskOptions,
-    list_key: String,
-    /// The envelope, as fixed text and what follows each piece of it.
+    /// Only on Redis.
+    list_key: Option<String>,
+    /// Fixed bytes, and what follows each piece of them.
     pieces: Vec<(Box<[u8]>, Gap)>,
     end: Box<[u8]>,
     /// About how long it is, without the body and the arguments that it shows.
@@ -58,8 +61,9 @@ impl<'e> Encoding<'e> {
     /// Encodes `parts` if a stencil suits them.
     #[inline]
     pub(super) fn through_stencil<'a, S: Source<'a>>(&mut self, parts: &Parts<S>) -> Option<Result<Encoded>> {
-        if self.encoder.transport != Transport::Redis || self.reply_to.is_some() {
-            return None;
+        match (self.encoder.transport, self.reply_to) {
+            (Transport::RabbitMq, _) | (Transport::Redis, None) => {}
+            _ => return None,
         }
         let stencil = self.stencil(parts.lone_task()?, parts.options.as_ref())?;
         let task = Task {
@@ -67,7 +71,7 @@ impl<'e> Encoding<'e> {
             kwargs: parts.kwargs.clone(),
             ..Task::new(String::new(), &stencil.options)
         };
-        Some(self.fill(stencil, &task))
+        Some(self.print(stencil, &task))
     }
 
     fn stencil<'a, S: Source<'a>>(&self, name: &S, options: Option<&S>) -> Option<&'e Stencil> {
@@ -83,69 +87,92 @@ impl<'e> Encoding<'e> {
         None
     }
 
-    /// Writes an envelope with a random mark in each gap, and splits it at the marks.
+    /// Writes a task with a random mark in each gap, and splits it at the marks.
     #[cold]
     fn cut<'a, S: Source<'a>>(&self, name: &S, options: Option<&S>, subject: &[u8]) -> Option<Box<Stencil>> {
         let (mut trial, mut random) = (self.encoder.begin(), Context::new(None));
         let [body, id, args, kwargs, delivery_tag] = std::array::from_fn(|_| random.id());
-        let mut task = trial.task_alone(name, options.cloned()).ok()?;
-        task.options.id = None;
-        let mut content = trial.content(&task).ok()?;
-        (content.body, content.id) = (body.clone().into(), id.clone().into());
-        (content.args_shown, content.kwargs_shown) = (args.parse().ok()?, kwargs.parse().ok()?);
-        let list_key = trial.list_key(&task.options).ok()?;
-        let envelope = String::from_utf8(trial.envelope(&task, &content, &delivery_tag).ok()?).ok()?;
-        drop(content);
-
-        // The gaps for text take in the quotes around it.
-        let marks = [
-            (base64::encode(body.as_bytes()), Gap::Body),
-            (id, Gap::Id),
-            (format!("\"{args}\""), Gap::ArgsShown),
-            (format!("\"{kwargs}\""), Gap::KwargsShown),
-            (delivery_tag, Gap::DeliveryTag),
-        ];
-        let (mut pieces, mut rest) = (Vec::<(Box<[u8]>, Gap)>::new(), &*envelope);
-        while let Some(((before, after), gap)) = marks
-            .iter()
-            .filter_map(|(mark, gap)| Some((rest.split_once(mark)?, *gap)))
-            .min_by_key(|((before, _), _)| before.len())
-        {
-            pieces.push((before.as_bytes().into(), gap));
-            rest = after;
-        }
-        Some(Box::new(Stencil {
+        let task = trial.task_alone(name, options.cloned()).ok()?;
+        let mut content = trial.content(&task, &id).ok()?;
+        (content.body, content.args_shown, content.kwargs_shown) =
+            (body.into(), args.parse().ok()?, kwargs.parse().ok()?);
+        let (list_key, written) = match self.encoder.transport {
+            Transport::RabbitMq => (None, trial.header_table(&task, &content).ok()?),
+            _ => (Some(trial.list_key(&task.options).ok()?), trial.envelope(&task, &content, &delivery_tag).ok()?),
+        };
+        let mut stencil = Stencil {
             subject: subject.into(),
             process_id: self.context.process_id(),
             options: *task.options,
             list_key,
-            pieces,
-            end: rest.as_bytes().into(),
-            fixed_len: envelope.len(),
-        }))
+            pieces: Vec::new(),
+            end: Box::default(),
+            fixed_len: written.len(),
+        };
+        let marks = [Gap::Body, Gap::Id, Gap::ArgsShown, Gap::KwargsShown, Gap::DeliveryTag].map(|gap| {
+            let mut mark = Vec::new();
+            stencil.fill(gap, &content, &delivery_tag, &mut mark);
+            (mark, gap)
+        });
+        let mut rest = &written[..];
+        while let Some((at, (mark, gap))) =
+            (0..rest.len()).find_map(|at| Some((at, marks.iter().find(|(mark, _)| rest[at..].starts_with(mark))?)))
+        {
+            stencil.pieces.push((rest[..at].into(), *gap));
+            rest = &rest[at + mark.len()..];
+        }
+        Some(Box::new(Stencil { end: rest.into(), ..stencil }))
     }
 
-    fn fill<'a, S: Source<'a>>(&mut self, stencil: &Stencil, task: &Task<S, &TaskOptions>) -> Result<Encoded> {
-        const ID_LEN: usize = uuid::fmt::Hyphenated::LENGTH;
-        let mut content = self.content(task)?;
-        let (id, mut buffer) = (std::mem::take(&mut content.id).into_owned(), Uuid::encode_buffer());
-        let delivery_tag = self.context.id_in(&mut buffer);
-        let shown_len = content.args_shown.len() + content.kwargs_shown.len();
-        let mut out = Vec::with_capacity(stencil.fixed_len + base64::encoded_len(content.body.len()) + shown_len);
-        for (piece, gap) in &stencil.pieces {
-            out.extend_from_slice(piece);
-            match gap {
-                Gap::Body => base64::append(&content.body, &mut out),
-                Gap::Id => out.extend_from_slice(&id.as_bytes()[..ID_LEN]),
-                Gap::ArgsShown => write_string(&content.args_shown, &mut out),
-                Gap::KwargsShown => write_string(&content.kwargs_shown, &mut out),
-                Gap::DeliveryTag => out.extend_from_slice(&delivery_tag.as_bytes()[..ID_LEN]),
+    fn print<'a, S: Source<'a>>(&mut self, stencil: &Stencil, task: &Task<S, &TaskOptions>) -> Result<Encoded> {
+        let id = self.context.id();
+        let content = self.content(task, &id)?;
+        let steps = match &stencil.list_key {
+            Some(list_key) => {
+                let envelope = stencil.print(&content, self.context.id_in(&mut Uuid::encode_buffer()));
+                self.encoder.limits.check_message(envelope.len())?;
+                vec![delivery::push(list_key.clone(), envelope)]
             }
+            None => {
+                self.publish(&stencil.options, &content, &table::measured(stencil.print(&content, "")))?;
+                std::mem::take(&mut self.sends)
+            }
+        };
+        drop(content);
+        Ok(Encoded { handle: Handle::whole(stencil.options.shape(&id)), plan: Plan { id, steps } })
+    }
+}
+
+impl Stencil {
+    fn print(&self, content: &Content<'_>, delivery_tag: &str) -> Vec<u8> {
+        let body_len = self.list_key.as_ref().map_or(0, |_| base64::encoded_len(content.body.len()));
+        let mut out =
+            Vec::with_capacity(self.fixed_len + body_len + content.args_shown.len() + content.kwargs_shown.len());
+        for (piece, gap) in &self.pieces {
+            out.extend_from_slice(piece);
+            self.fill(*gap, content, delivery_tag, &mut out);
         }
-        out.extend_from_slice(&stencil.end);
-        self.encoder.limits.check_message(out.len())?;
-        let handle = Handle::whole(stencil.options.shape(&id));
-        Ok(Encoded { plan: Plan { id, steps: vec![delivery::push(stencil.list_key.clone(), out)] }, handle })
+        out.extend_from_slice(&self.end);
+        out
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn fill(&self, gap: Gap, content: &Content<'_>, delivery_tag: &str, out: &mut Vec<u8>) {
+        const ID_LEN: usize = uuid::fmt::Hyphenated::LENGTH;
+        let mut show = |text| {
+            if self.list_key.is_some() {
+                write_string(text, out)
+            } else {
+                table::append_long_string(text.as_bytes(), out)
+            }
+        };
+        match gap {
+            Gap::ArgsShown => show(&content.args_shown),
+            Gap::KwargsShown => show(&content.kwargs_shown),
+            Gap::Body => base64::append(&content.body, out),
+            Gap::Id => out.extend_from_slice(&content.id.as_bytes()[..ID_LEN]),
+            Gap::DeliveryTag => out.extend_from_slice(&delivery_tag.as_bytes()[..ID_LEN]),
+        }
     }
 }
 

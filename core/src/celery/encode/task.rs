@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::Encoding;
 use crate::celery::handle::Shape;
-use crate::message::{Properties, Property};
+use crate::message::{Context, Properties, Property};
 use crate::value::json::{Dialect, Writer};
 use crate::value::options::{self, Seconds};
 use crate::value::time::Instant;
@@ -180,9 +180,12 @@ impl<'a, S: Source<'a>, Options: Deref<Target = TaskOptions>> Task<S, Options> {
 }
 
 impl TaskOptions {
-    /// How long after `now` the task is due.
-    pub fn wait(&self, now: Instant) -> Duration {
-        self.eta.map(|eta| eta.since(now)).or(self.countdown.map(|countdown| countdown.0.0)).unwrap_or_default()
+    /// How long after the encoding the task is due.
+    pub fn wait(&self, context: &Context) -> Duration {
+        self.eta
+            .map(|eta| eta.since(context.now()))
+            .or(self.countdown.map(|countdown| countdown.0.0))
+            .unwrap_or_default()
     }
 
     pub fn queue(&self) -> &str {
@@ -195,7 +198,7 @@ impl TaskOptions {
         Shape::Task { id: id.into(), ignores_result: self.ignore_result == Some(true) }
     }
 
-    fn check(&mut self, now: Instant) -> Result<()> {
+    fn check(&mut self, context: &Context) -> Result<()> {
         let refuse = |option: &str, why: &str| Err(Error::input(why).within(option));
         let names =
             [("id", &self.id), ("queue", &self.queue), ("parentId", &self.parent_id), ("rootId", &self.root_id)];
@@ -210,8 +213,9 @@ impl TaskOptions {
         if self.expires.is_some() && self.expires_in.is_some() {
             return refuse("expiresIn", "give either expires or expiresIn");
         }
-        let lifetime = self.expires.map(|expires| expires.since(now)).or(self.expires_in.map(|seconds| seconds.0));
-        if lifetime.is_some_and(|lifetime| !self.wait(now).is_zero() && lifetime <= self.wait(now)) {
+        let lifetime =
+            self.expires.map(|expires| expires.since(context.now())).or(self.expires_in.map(|seconds| seconds.0));
+        if lifetime.is_some_and(|lifetime| !self.wait(context).is_zero() && lifetime <= self.wait(context)) {
             return refuse("expires", "the task would expire before it is due, and never run");
         }
         if self.headers.is_null() {
@@ -261,8 +265,8 @@ impl Encoding<'_> {
         if options.exchange.is_none() && options.queue.is_none() {
             options.queue = Some(settings.default_queue.clone());
         }
-        options.check(self.context.now())?;
-        self.longest_wait = self.longest_wait.saturating_add(options.wait(self.context.now())).min(CENTURY);
+        options.check(&self.context)?;
+        self.longest_wait = self.longest_wait.saturating_add(options.wait(&self.context)).min(CENTURY);
         Ok(Task::new(name, options))
     }
 }
