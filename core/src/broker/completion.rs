@@ -6,18 +6,25 @@ use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
+use smallbox::space::S2;
+use smallbox::{SmallBox, smallbox};
+
 use super::runtime::{self, lock};
 use crate::{Error, ErrorKind, Outcome, Result, catch_panic};
 
 /// Takes the result of one operation, exactly once, on any thread.
 ///
 /// Dropped unfinished, it reports an [`ErrorKind::Internal`] error with an unknown outcome, so that no caller hangs.
-pub struct Completion<T>(Option<Box<dyn FnOnce(Result<T>) + Send>>);
+pub struct Completion<T>(Option<Callback<T>>);
+
+/// A small one lies in line, and so is no allocation for another thread to free.
+type Callback<T> = SmallBox<dyn FnMut(Result<T>) + Send, S2>;
 
 impl<T> Completion<T> {
     /// `callback` usually runs on whichever thread is running the I/O, so it must not block.
     pub fn new(callback: impl FnOnce(Result<T>) + Send + 'static) -> Self {
-        Self(Some(Box::new(callback)))
+        let mut callback = Some(callback);
+        Self(Some(smallbox!(move |result| callback.take().map_or((), |callback| callback(result)))))
     }
 
     /// A completion for a result that nobody waits for.
@@ -45,7 +52,7 @@ impl<T> Completion<T> {
     }
 
     fn call(&mut self, result: Result<T>) {
-        let Some(callback) = self.0.take() else { return };
+        let Some(mut callback) = self.0.take() else { return };
         let called = catch_panic(|| {
             callback(result);
             Ok(())

@@ -1,9 +1,11 @@
 //! RabbitMQ and Redis: connect, run a plan, consume. Nothing here knows Celery or Laravel.
 
+mod backlog;
 mod completion;
 pub(crate) mod inlet;
 mod options;
 mod outbox;
+mod parcel;
 mod part;
 mod rabbitmq;
 mod redis;
@@ -13,19 +15,21 @@ mod turns;
 mod url;
 pub(crate) mod wait;
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::sync::mpsc::{self, UnboundedSender};
 use tokio::time::Instant;
 
+use self::backlog::Backlog;
 pub use self::completion::{Completion, Pending};
 pub use self::inlet::{Depth, Inlet, List, Origin};
 use self::options::Settings;
 pub use self::options::{ConnectionOptions, Urls};
 use self::outbox::{Obstacle, Request};
-use self::part::{Charge, naming};
+use self::parcel::Packer;
+use self::part::naming;
 pub use self::rabbitmq::ReplyQueue;
 #[doc(hidden)]
 pub use self::rabbitmq::decode_frames;
@@ -52,11 +56,21 @@ struct Shared {
 
 struct Executor {
     requests: UnboundedSender<Request>,
-    queued_bytes: Arc<AtomicUsize>,
+    packer: Mutex<Packer>,
+    backlog: Backlog,
     obstacle: Obstacle,
 }
 
 impl Executor {
+    /// The packer stays locked until its parcel is queued, which keeps their order. Nobody waits for it.
+    fn run(&self, mut plan: Plan, done: Completion<()>, bytes: u64, deadline: Instant) {
+        let mut packer = self.packer.try_lock().ok();
+        self.submit(match packer.as_mut().and_then(|packer| packer.pack(&mut plan)) {
+            Some(parcel) => Request::Lone { parcel, done, bytes, deadline },
+            None => Request::Run { plan, done, bytes, deadline },
+        });
+    }
+
     fn submit(&self, request: Request) {
         if let Err(refused) = self.requests.send(request) {
             refused.0.refuse();
@@ -93,9 +107,10 @@ impl Broker {
 
     fn executor(&self) -> Result<&Executor> {
         let executor = self.shared.executor.get_or_init(|| {
-            let ((requests, inbox), obstacle) = (mpsc::unbounded_channel(), Obstacle::default());
-            runtime::spawn(outbox::serve(self.settings.clone(), inbox, obstacle.clone()));
-            Executor { requests, queued_bytes: Arc::default(), obstacle }
+            let ((requests, inbox), obstacle, backlog) =
+                (mpsc::unbounded_channel(), Obstacle::default(), Backlog::default());
+            runtime::spawn(outbox::serve(self.settings.clone(), inbox, obstacle.clone(), backlog.ended.clone()));
+            Executor { requests, packer: Mutex::default(), backlog, obstacle }
         });
         // Checked second, so that a racing `close` either sees this executor or is seen here.
         self.check_open().and(executor)
@@ -128,7 +143,7 @@ impl Broker {
         let executor = match self.check(&plan).and_then(|()| self.executor()) {
             Ok(executor) => executor,
             Err(error) => {
-                done.complete(Err(naming(error, &plan.id)));
+                done.complete(Err(naming(error, plan.id.as_bytes())));
                 return false;
             }
         };
@@ -136,9 +151,9 @@ impl Broker {
             done.complete(Ok(()));
             return false;
         }
-        let (charge, queued) = Charge::new(&plan, &executor.queued_bytes);
-        executor.submit(Request::Run { plan, done, charge, deadline: (start + self.timeout()).into() });
-        queued > self.settings.options.max_queued_bytes
+        let (bytes, is_full) = executor.backlog.add(&plan, self.settings.options.max_queued_bytes);
+        executor.run(plan, done, bytes, (start + self.timeout()).into());
+        is_full
     }
 
     fn check(&self, plan: &Plan) -> Result<()> {

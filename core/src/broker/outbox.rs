@@ -9,8 +9,10 @@ use std::time::Duration;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, Sleep, sleep_until};
 
+use super::backlog::Ended;
 use super::options::Settings;
-use super::part::{Charge, Part, Work, naming};
+use super::parcel::{Parcel, Route};
+use super::part::{Part, Work, naming};
 use super::runtime::{lock, unless_panicking};
 use super::socket::{Backoff, is_lasting};
 use super::{Completion, closed, rabbitmq, redis};
@@ -18,7 +20,8 @@ use crate::message::{Plan, Transport};
 use crate::{Error, ErrorKind};
 
 pub(super) enum Request {
-    Run { plan: Plan, done: Completion<()>, charge: Charge, deadline: Instant },
+    Run { plan: Plan, done: Completion<()>, bytes: u64, deadline: Instant },
+    Lone { parcel: Parcel, done: Completion<()>, bytes: u64, deadline: Instant },
     Query { commands: Vec<::redis::Cmd>, done: Completion<Vec<::redis::Value>>, deadline: Instant },
     Close(Completion<()>),
 }
@@ -27,7 +30,8 @@ impl Request {
     /// Answers a request that came after the close.
     pub fn refuse(self) {
         match self {
-            Self::Run { plan, done, .. } => done.complete(Err(naming(closed(), &plan.id))),
+            Self::Run { plan, done, .. } => done.complete(Err(naming(closed(), plan.id.as_bytes()))),
+            Self::Lone { parcel, done, .. } => done.complete(Err(naming(closed(), &parcel.id))),
             Self::Query { done, .. } => done.complete(Err(closed())),
             Self::Close(done) => done.complete(Ok(())),
         }
@@ -43,6 +47,9 @@ pub(super) struct Outbox {
     /// In the order of sending.
     waiting: VecDeque<Part>,
     sequence: u64,
+    /// That of the latest parcel.
+    route: Option<Arc<Route>>,
+    ended: Ended,
     obstacle: Obstacle,
     alarm: Pin<Box<Sleep>>,
     alarm_is_set: bool,
@@ -54,13 +61,20 @@ pub(super) struct Outbox {
 }
 
 /// Serves `requests` until it is closed and all of them are answered.
-pub(super) async fn serve(settings: Arc<Settings>, requests: UnboundedReceiver<Request>, obstacle: Obstacle) {
+pub(super) async fn serve(
+    settings: Arc<Settings>,
+    requests: UnboundedReceiver<Request>,
+    obstacle: Obstacle,
+    ended: Ended,
+) {
     let (waiting, alarm, closers) = (VecDeque::new(), Box::pin(sleep_until(Instant::now())), Vec::new());
     let mut outbox = Outbox {
         settings,
         requests,
         waiting,
         sequence: 0,
+        route: None,
+        ended,
         obstacle,
         alarm,
         alarm_is_set: false,
@@ -156,8 +170,12 @@ impl Outbox {
         match request {
             Request::Close(done) => self.closers.push(done),
             late if !self.closers.is_empty() => late.refuse(),
-            Request::Run { plan, done, charge, deadline } => {
-                Part::split(plan, done, charge, deadline).for_each(|part| self.push(part));
+            Request::Run { plan, done, bytes, deadline } => {
+                Part::split(plan, done, self.ended.charge(bytes), deadline).for_each(|part| self.push(part));
+            }
+            Request::Lone { parcel, done, bytes, deadline } => {
+                let contents = parcel.open(&mut self.route);
+                self.push(Part::lone(contents, done, self.ended.charge(bytes), deadline));
             }
             Request::Query { commands, done, deadline } => self.push(Part::query(commands, done, deadline)),
         }

@@ -1,11 +1,13 @@
 //! A send, split into the parts that a broker confirms one by one, and the single report that they add up to.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
+use bytes::Bytes;
 use tokio::time::Instant;
 
 use super::Completion;
+use super::backlog::Charge;
+use super::parcel::Contents;
 use super::runtime::{lock, tripwire};
 use crate::message::{Declaration, Plan, Step};
 use crate::{Error, ErrorKind, Outcome};
@@ -18,32 +20,6 @@ pub(super) enum Work {
     Query(Vec<redis::Cmd>),
 }
 
-/// A share of the send queue's bound, given back when dropped.
-pub(super) struct Charge {
-    bytes: usize,
-    queued: Arc<AtomicUsize>,
-}
-
-impl Charge {
-    /// Charges for `plan`, and says how much is now queued.
-    pub fn new(plan: &Plan, queued: &Arc<AtomicUsize>) -> (Self, usize) {
-        /// About what a step costs beside its content, so that tiny messages are bounded too.
-        const OVERHEAD: usize = 256;
-        let size = |step: &Step| match step {
-            Step::Publish(publish) => step.body().len() + publish.message.encoded_properties().len(),
-            _ => step.body().len(),
-        };
-        let bytes = plan.steps.iter().map(|step| size(step) + OVERHEAD).sum();
-        (Self { bytes, queued: queued.clone() }, queued.fetch_add(bytes, Ordering::Relaxed) + bytes)
-    }
-}
-
-impl Drop for Charge {
-    fn drop(&mut self) {
-        self.queued.fetch_sub(self.bytes, Ordering::Relaxed);
-    }
-}
-
 enum Done {
     Send(Completion<()>),
     Query(Completion<Vec<redis::Value>>),
@@ -51,9 +27,9 @@ enum Done {
 
 /// What the parts of one send share.
 pub(super) struct Report {
-    id: String,
+    id: Bytes,
     /// What must exist before any part is published.
-    pub declarations: Vec<Declaration>,
+    pub declarations: Arc<[Declaration]>,
     tally: Mutex<Tally>,
     _charge: Option<Charge>,
 }
@@ -65,6 +41,12 @@ struct Tally {
     stores_left: usize,
     maybe_stored: bool,
     failure: Option<Error>,
+}
+
+impl Tally {
+    fn of_one(done: Done) -> Self {
+        Self { done: Some(done), parts_left: 1, ..Self::default() }
+    }
 }
 
 pub(super) struct Part {
@@ -86,21 +68,30 @@ impl Part {
         let declarations =
             declarations.filter_map(|step| if let Step::Declare(what) = step { Some(what) } else { None }).collect();
         let stores_left = steps.iter().take_while(|step| matches!(step, Step::Store { .. })).count();
-        let tally =
-            Tally { done: Some(Done::Send(done)), parts_left: steps.len().max(1), stores_left, ..Tally::default() };
-        let report = Arc::new(Report { id, declarations, tally: tally.into(), _charge: Some(charge) });
+        let tally = Tally { parts_left: steps.len().max(1), stores_left, ..Tally::of_one(Done::Send(done)) }.into();
+        let report = Arc::new(Report { id: id.into(), declarations, tally, _charge: Some(charge) });
         let declarations_only = steps.is_empty().then_some(Work::Declarations);
-        steps.into_iter().map(Work::Step).chain(declarations_only).map(move |work| Self::new(work, &report, deadline))
+        steps
+            .into_iter()
+            .map(Work::Step)
+            .chain(declarations_only)
+            .map(move |work| Self::new(work, report.clone(), deadline))
+    }
+
+    /// The one part of an opened parcel.
+    pub fn lone((id, declarations, step): Contents, done: Completion<()>, charge: Charge, deadline: Instant) -> Self {
+        let report = Report { id, declarations, tally: Tally::of_one(Done::Send(done)).into(), _charge: Some(charge) };
+        Self::new(Work::Step(step), report.into(), deadline)
     }
 
     pub fn query(commands: Vec<redis::Cmd>, done: Completion<Vec<redis::Value>>, deadline: Instant) -> Self {
-        let tally = Tally { done: Some(Done::Query(done)), parts_left: 1, ..Tally::default() }.into();
-        let report = Report { id: String::new(), declarations: Vec::new(), tally, _charge: None };
-        Self::new(Work::Query(commands), &Arc::new(report), deadline)
+        let tally = Tally::of_one(Done::Query(done)).into();
+        let report = Report { id: Bytes::new(), declarations: Arc::default(), tally, _charge: None };
+        Self::new(Work::Query(commands), report.into(), deadline)
     }
 
-    fn new(work: Work, report: &Arc<Report>, deadline: Instant) -> Self {
-        Self { work, report: report.clone(), deadline, sequence: 0, returned: false, settled: false }
+    fn new(work: Work, report: Arc<Report>, deadline: Instant) -> Self {
+        Self { work, report, deadline, sequence: 0, returned: false, settled: false }
     }
 
     fn is_store(&self) -> bool {
@@ -178,6 +169,6 @@ impl Part {
 }
 
 /// A plain message need not have an id.
-pub(super) fn naming(error: Error, id: &str) -> Error {
-    if id.is_empty() { error } else { error.with_id(id) }
+pub(super) fn naming(error: Error, id: &[u8]) -> Error {
+    if id.is_empty() { error } else { error.with_id(String::from_utf8_lossy(id)) }
 }

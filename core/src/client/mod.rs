@@ -2,7 +2,6 @@
 //!
 //! An operation that waits reports to a [`Completion`], by its deadline.
 
-mod bodies;
 mod celery;
 pub mod inspect;
 mod laravel;

@@ -6,7 +6,6 @@ use serde::Deserialize;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
 
-use super::bodies::Bodies;
 use super::runtime::{self, PerProcess, lock};
 use super::{Accepted, Completion};
 use crate::broker::wait::{LONGEST_WAIT, close_within};
@@ -24,7 +23,6 @@ struct Shared {
     broker: Broker,
     limits: Limits,
     queue_settings: QueueSettings,
-    bodies: Bodies,
     replies: PerProcess<Result<Replies>>,
 }
 
@@ -88,13 +86,7 @@ impl Publisher {
             (options.take()?, options.take()?, options.take()?);
         options.finish()?;
         let broker = Broker::new(&connection)?;
-        Ok(Self(Arc::new(Shared {
-            broker,
-            limits,
-            queue_settings,
-            bodies: Bodies::default(),
-            replies: PerProcess::default(),
-        })))
+        Ok(Self(Arc::new(Shared { broker, limits, queue_settings, replies: PerProcess::default() })))
     }
 
     /// The bounds on what it sends, which also suit decoding a reply's headers.
@@ -106,10 +98,10 @@ impl Publisher {
     ///
     /// An error returned here means that nothing was sent, and `done` is not called.
     pub fn publish<'a>(&self, message: &impl Source<'a>, done: Completion<()>) -> Result<Accepted> {
-        self.send(Outgoing::read_with(message, &self.0.limits, |body| self.0.bodies.copy(body)), done)
+        self.send(Outgoing::read(message, &self.0.limits), done)
     }
 
-    /// As [`Self::publish`], with a body that is handed over, and so is not copied.
+    /// As [`Self::publish`], with a body that is handed over, which spares a copy.
     pub fn publish_body<'a>(&self, body: Vec<u8>, rest: &impl Source<'a>, done: Completion<()>) -> Result<Accepted> {
         let limits = &self.0.limits;
         self.send(Outgoing::read(rest, limits).and_then(|outgoing| outgoing.with_body(body, limits)), done)

@@ -35,6 +35,11 @@ impl Message {
         Self { body, encoded_properties }
     }
 
+    /// The arguments of [`Self::from_wire`].
+    pub fn into_wire(self) -> (Bytes, Bytes) {
+        (self.body, self.encoded_properties)
+    }
+
     /// The body.
     pub fn body(&self) -> &Bytes {
         &self.body

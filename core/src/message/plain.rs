@@ -19,16 +19,12 @@ pub struct Draft {
 impl Draft {
     /// Reads `{body, properties, headers}`. The body is bytes or text.
     pub fn read<'a>(description: &impl Source<'a>, limits: &Limits) -> Result<Self> {
-        Self::from_parts(fields(description, ["body", "properties", "headers"])?, limits, Bytes::copy_from_slice)
+        Self::from_parts(fields(description, ["body", "properties", "headers"])?, limits)
     }
 
-    fn from_parts<'a>(
-        [body, properties, headers]: [Option<impl Source<'a>>; 3],
-        limits: &Limits,
-        copy_body: impl FnOnce(&[u8]) -> Bytes,
-    ) -> Result<Self> {
+    fn from_parts<'a>([body, properties, headers]: [Option<impl Source<'a>>; 3], limits: &Limits) -> Result<Self> {
         const PERSISTENT: u64 = 2;
-        let body = part("body", body, |body| read_body(body, limits, copy_body))?.unwrap_or_default();
+        let body = part("body", body, |body| read_body(body, limits))?.unwrap_or_default();
         let read_properties = |properties: &_| Properties::from_value(Value::collect(properties, limits.max_depth)?);
         let mut properties = part("properties", properties, read_properties)?.unwrap_or_default();
         let headers = part("headers", headers, |headers| read_headers(headers, limits))?.unwrap_or_default();
@@ -70,8 +66,8 @@ fn part<S, T>(name: &str, source: Option<S>, read: impl FnOnce(&S) -> Result<T>)
     source.as_ref().map(read).transpose().map_err(|error| error.within(name))
 }
 
-fn read_body<'a>(body: &impl Source<'a>, limits: &Limits, copy: impl FnOnce(&[u8]) -> Bytes) -> Result<Bytes> {
-    let checked = |bytes: &[u8]| limits.check_message(bytes.len()).map(|()| copy(bytes));
+fn read_body<'a>(body: &impl Source<'a>, limits: &Limits) -> Result<Bytes> {
+    let checked = |bytes: &[u8]| limits.check_message(bytes.len()).map(|()| Bytes::copy_from_slice(bytes));
     match body.view()? {
         View::Utf8(bytes) | View::Scalar(Scalar::Bytes(bytes)) => checked(bytes),
         View::Scalar(Scalar::Text(text)) => checked(text.as_bytes()),
@@ -108,14 +104,6 @@ pub struct Outgoing {
 impl Outgoing {
     /// Reads `{body, properties, headers, queue | exchange and routingKey, end, mandatory}`.
     pub fn read<'a>(description: &impl Source<'a>, limits: &Limits) -> Result<Self> {
-        Self::read_with(description, limits, Bytes::copy_from_slice)
-    }
-
-    pub(crate) fn read_with<'a>(
-        description: &impl Source<'a>,
-        limits: &Limits,
-        copy_body: impl FnOnce(&[u8]) -> Bytes,
-    ) -> Result<Self> {
         fn option<'a, T: for<'de> Deserialize<'de>>(name: &str, source: Option<impl Source<'a>>) -> Result<Option<T>> {
             part(name, source, options::read)
         }
@@ -123,7 +111,7 @@ impl Outgoing {
         let names = ["body", "properties", "headers", "queue", "exchange", "routingKey", "end", "mandatory"];
         let [body, properties, headers, queue, exchange, routing_key, end, mandatory] = fields(description, names)?;
         Ok(Self {
-            draft: Draft::from_parts([body, properties, headers], limits, copy_body)?,
+            draft: Draft::from_parts([body, properties, headers], limits)?,
             queue: name("queue", queue)?,
             exchange: name("exchange", exchange)?,
             routing_key: name("routingKey", routing_key)?,

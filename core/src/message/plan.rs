@@ -142,6 +142,11 @@ pub struct Push {
 }
 
 impl Step {
+    /// What it declares, if it is a declaration.
+    pub fn declaration(&self) -> Option<&Declaration> {
+        if let Self::Declare(declaration) = self { Some(declaration) } else { None }
+    }
+
     /// The bytes that the step carries; none for a declaration.
     pub fn body(&self) -> &[u8] {
         match self {

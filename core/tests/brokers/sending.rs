@@ -48,6 +48,46 @@ fn small_bodies_that_wait_together_stay_apart() {
 }
 
 #[test]
+fn threads_that_share_a_client_and_change_queues_reach_each_in_order() {
+    const EACH: usize = 1500;
+    // Runs of uneven length, so that a send's route both differs from and repeats the one before.
+    let place = |number: usize| number * number / 7 % 3;
+    for url in all_brokers() {
+        let (publisher, queues) = (publisher(&url, ""), [(); 3].map(|()| unique_name()));
+        let send_all = |thread| {
+            let send = |number| start(&publisher, &to(&queues[place(number)], thread * EACH + number));
+            let sends: Vec<_> = (0..EACH).map(send).collect();
+            sends.into_iter().for_each(|send| send.wait().unwrap());
+        };
+        std::thread::scope(|scope| (0..4).for_each(|thread| _ = scope.spawn(move || send_all(thread))));
+        for (index, queue) in queues.iter().enumerate() {
+            let mut arrived: Vec<usize> = drain(&url, queue).iter().map(|body| body.parse().unwrap()).collect();
+            arrived.sort_by_key(|number| number / EACH);
+            let expected: Vec<_> = (0..4 * EACH).filter(|number| place(number % EACH) == index).collect();
+            assert_eq!(arrived, expected);
+        }
+    }
+}
+
+#[test]
+fn a_send_that_differs_from_the_one_before_in_one_option_keeps_it() {
+    let (url, queue) = (url_of("redis"), unique_name());
+    let lists = publisher(&url, "");
+    for (body, end) in [("2", "left"), ("3", "right"), ("1", "left")] {
+        start(&lists, &map!(r#""queue": "{queue}", "body": "{body}", "end": "{end}""#)).wait().unwrap();
+    }
+    assert_eq!(redis::<Vec<String>>(&url, &["LRANGE", &queue, "0", "-1"]), numbers(1..4));
+
+    let rabbit = publisher(&url_of("rabbitmq4"), "");
+    let send = |exchange, mandatory| {
+        start(&rabbit, &map!(r#""exchange": "{exchange}", "routingKey": "{queue}", "mandatory": {mandatory}"#)).wait()
+    };
+    send("amq.direct", false).unwrap();
+    assert_refused(send("amq.direct", true), Unroutable, "amq.direct");
+    assert_refused(send("amq.topic", true), Unroutable, "amq.topic");
+}
+
+#[test]
 fn exactly_the_unroutable_sends_fail_among_thousands() {
     for url in rabbits() {
         let (queue, exchange, publisher) = (unique_name(), unique_name(), publisher(&url, ""));

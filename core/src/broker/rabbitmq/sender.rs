@@ -227,7 +227,7 @@ impl Sender<'_> {
 
     /// Forgets what `part` needs, unless it has been seen to exist since `time`.
     fn forget(&mut self, part: &Part, time: Instant) {
-        for declaration in &part.report.declarations {
+        for declaration in part.report.declarations.iter() {
             if self.declared.get(declaration).is_some_and(|at| *at <= time) {
                 self.declared.remove(declaration);
             }
