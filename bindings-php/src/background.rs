@@ -7,7 +7,7 @@ use std::ffi::CString;
 use std::rc::Rc;
 use std::time::Duration;
 
-use crossqueue::client::{Completion, Pending};
+use crossqueue::client::{Completion, Pending, runtime};
 use crossqueue::message::Message;
 use crossqueue::{Result, celery};
 
@@ -95,8 +95,12 @@ pub fn track_send(id: &str, operation: Rc<Operation>) {
     // Looking at two for each one that is added keeps the list short in a script that never ends.
     for _ in 0..2 {
         let Some((id, earlier)) = next_send() else { break };
-        let may_be_heard = || earlier.has_unheard_failure() && Rc::strong_count(&earlier) > 1;
-        if earlier.answer_within(Duration::ZERO).is_none() || may_be_heard() {
+        let is_under_way = earlier.answer_within(Duration::ZERO).is_none();
+        if is_under_way {
+            // This caller does not wait for each send, so the I/O should run beside it.
+            runtime::recall();
+        }
+        if is_under_way || (earlier.has_unheard_failure() && Rc::strong_count(&earlier) > 1) {
             SENDS.with_borrow_mut(|sends| sends.push_back((id, earlier)));
         } else {
             earlier.log_unheard_failure(&id);
