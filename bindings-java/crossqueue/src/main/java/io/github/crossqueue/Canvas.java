@@ -69,6 +69,6 @@ public final class Canvas extends Work {
     /** Shows the kind, and no argument. */
     @Override
     public String toString() {
-        return "Canvas[" + description.name(0) + "]";
+        return "Canvas[" + description.first().name + "]";
     }
 }

@@ -154,7 +154,7 @@ public final class Celery implements AutoCloseable {
         private final Work work;
 
         Hooked(Work work) {
-            super("celery", work instanceof Task task ? task.name() : work.description.name(0), AsyncResult::id);
+            super("celery", work instanceof Task task ? task.name() : work.description.first().name, AsyncResult::id);
             this.work = work;
         }
 

@@ -212,7 +212,7 @@ public final class Envelope {
         }
 
         private Envelope read(Native.Operation operation, byte[] body, boolean withSummary) {
-            Items request = new Items(null, new Object[] {body, options.size() == 0 ? null : options, withSummary});
+            Items request = new Items(null, new Object[] {body, options.isEmpty() ? null : options, withSummary});
             Supplier<Envelope> again = withSummary ? null : () -> read(operation, body, true);
             return new Envelope(Handle.NONE.call(operation, request), Conversion.with(mapper), again);
         }

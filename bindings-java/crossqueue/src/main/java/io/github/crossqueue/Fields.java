@@ -3,18 +3,23 @@ package io.github.crossqueue;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** An immutable map with a few known keys, which descriptions and options are made of. Null means unset. */
+/**
+ * An immutable map with a few known keys, which descriptions and options are made of. Null means unset. Each field links
+ * to the rest, since copying an array for each would cost more.
+ */
 final class Fields {
-    static final Fields NONE = new Fields(new Object[0]);
+    static final Fields NONE = new Fields(null, "", null);
 
-    /** Names and values, in turn. */
-    private final @Nullable Object[] slots;
+    private final @Nullable Fields rest;
+    final String name;
+    final @Nullable Object value;
 
-    private Fields(@Nullable Object[] slots) {
-        this.slots = slots;
+    private Fields(@Nullable Fields rest, String name, @Nullable Object value) {
+        this.rest = rest;
+        this.name = name;
+        this.value = value;
     }
 
     static Fields of(String name, @Nullable Object value) {
@@ -22,11 +27,13 @@ final class Fields {
     }
 
     Fields with(String name, @Nullable Object value) {
-        int index = indexOf(name);
-        @Nullable Object[] copy = Arrays.copyOf(slots, Math.max(slots.length, 2 * index + 2));
-        copy[2 * index] = name;
-        copy[2 * index + 1] = value;
-        return new Fields(copy);
+        return find(name).isEmpty() ? new Fields(this, name, value) : replacing(name, value);
+    }
+
+    private Fields replacing(String known, @Nullable Object replacement) {
+        return name.equals(known)
+                ? new Fields(rest, name, replacement)
+                : new Fields(rest().replacing(known, replacement), name, value);
     }
 
     /** Sets a field of the nested fields {@code group}. */
@@ -55,29 +62,29 @@ final class Fields {
 
     @Nullable
     Object get(String name) {
-        int index = indexOf(name);
-        return index < size() ? value(index) : null;
+        return find(name).value;
     }
 
-    private int indexOf(String name) {
-        int index = 0;
-        while (index < size() && !name.equals(name(index))) {
-            index++;
+    private Fields find(String wanted) {
+        Fields field = this;
+        while (!field.isEmpty() && !field.name.equals(wanted)) {
+            field = field.rest();
         }
-        return index;
+        return field;
     }
 
-    int size() {
-        return slots.length / 2;
+    /** The field that was set first. */
+    Fields first() {
+        return rest().isEmpty() ? this : rest().first();
     }
 
-    String name(int index) {
-        return (String) requireNonNull(slots[2 * index]);
+    boolean isEmpty() {
+        return rest == null;
     }
 
-    @Nullable
-    Object value(int index) {
-        return slots[2 * index + 1];
+    /** The fields but the one that has {@link #name}. */
+    Fields rest() {
+        return requireNonNull(rest);
     }
 
     /** A duration as the core takes it. */

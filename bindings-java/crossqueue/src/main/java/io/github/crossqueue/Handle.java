@@ -76,7 +76,7 @@ final class Handle {
         try (RequestBuffer buffer = RequestBuffer.take(maxUnits)) {
             ValueWriter writer = new ValueWriter(buffer, mapper);
             try {
-                writer.write(request, 0);
+                writer.write(request);
             } catch (RequestBuffer.Overflow e) {
                 buffer.clear();
                 buffer.number(Tag.TOO_LARGE, maxMessageBytes);

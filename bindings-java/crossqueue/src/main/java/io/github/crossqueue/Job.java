@@ -34,7 +34,7 @@ public abstract sealed class Job permits JobForm {
 
     /** The class, handler or alias. */
     public final String name() {
-        return String.valueOf(description.value(0));
+        return String.valueOf(description.first().value);
     }
 
     /** The job's uuid, in place of a fresh one for each dispatch. */

@@ -30,6 +30,7 @@ final class RecordShape {
     private final Class<?> type;
     private final RecordComponent[] components;
     private final String[] names;
+    private final int[] nameSlots;
     private final Type[] types;
     private final byte[][] keys;
     private final int[] snakeKeys;
@@ -47,6 +48,8 @@ final class RecordShape {
         snakeKeys = new int[components.length];
         names = new String[components.length];
         Arrays.setAll(names, i -> components[i].getName());
+        nameSlots = new int[components.length];
+        Arrays.fill(nameSlots, Names.NONE);
         List<String> spellings = new ArrayList<>(List.of(names));
         for (int i = 0; i < components.length; i++) {
             types[i] = components[i].getGenericType();
@@ -63,12 +66,24 @@ final class RecordShape {
         return SHAPES.get(type);
     }
 
+    boolean isOf(Object record) {
+        return record.getClass() == type;
+    }
+
     int size() {
         return components.length;
     }
 
     String name(int index) {
         return names[index];
+    }
+
+    /** The {@link Names#slot} of a component's name. Threads may race here, since a slot never changes. */
+    int nameSlot(int index) {
+        if (nameSlots[index] == Names.NONE) {
+            nameSlots[index] = Names.slot(names[index]);
+        }
+        return nameSlots[index];
     }
 
     /** The keys that it is read from, in UTF-8. The components' own names come first. */

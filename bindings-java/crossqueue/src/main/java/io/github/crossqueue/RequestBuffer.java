@@ -193,7 +193,10 @@ final class RequestBuffer implements AutoCloseable {
     }
 
     void key(String key) {
-        int slot = Names.slot(key);
+        key(key, Names.slot(key));
+    }
+
+    void key(String key, int slot) {
         if (slot == Names.NONE) {
             text(Tag.TEXT, key);
             return;

@@ -33,7 +33,8 @@ import org.jspecify.annotations.Nullable;
  * Writes Java values to a {@link RequestBuffer}. What has no form is written as a refusal, so that the core reports it
  * with its path.
  */
-final class ValueWriter {
+final class ValueWriter
+        implements java.util.function.Consumer<@Nullable Object>, BiConsumer<@Nullable Object, @Nullable Object> {
     /** Guards the stack against a cycle. The core's own limit, which it reports, is always lower. */
     private static final int DEEPEST = 600;
 
@@ -44,6 +45,14 @@ final class ValueWriter {
     private boolean abandoned;
 
     private @Nullable Throwable cause;
+
+    private int depth;
+
+    /** How many members of the innermost list or map have come to accept. An object for each costs a tenth more. */
+    private int memberCount;
+
+    /** That of the latest record, which the next one is likely to share. */
+    private @Nullable RecordShape shape;
 
     ValueWriter(RequestBuffer out, @Nullable ValueMapper mapper) {
         this.out = out;
@@ -56,9 +65,9 @@ final class ValueWriter {
         return cause;
     }
 
-    void write(@Nullable Object value, int depth) {
+    void write(@Nullable Object value) {
         if (!scalar(value)) {
-            compound(requireNonNull(value), depth + 1);
+            compound(requireNonNull(value));
         }
     }
 
@@ -83,42 +92,50 @@ final class ValueWriter {
     }
 
     // Testing for a class is much quicker than testing for an interface, so the usual classes come first.
-    private void compound(Object value, int depth) {
-        if (depth > DEEPEST) {
+    private void compound(Object value) {
+        if (++depth > DEEPEST) {
             abandoned = true;
             out.add(Tag.TOO_DEEP, 0);
         } else if (value.getClass() == LinkedHashMap.class || value.getClass() == HashMap.class) {
-            hashMap((HashMap<?, ?>) value, depth);
+            hashMap((HashMap<?, ?>) value);
         } else if (value.getClass() == ArrayList.class) {
-            arrayList((ArrayList<?>) value, depth);
+            arrayList((ArrayList<?>) value);
         } else if (value instanceof Fields fields) {
-            fields(fields, depth);
+            fields(fields);
         } else if (value instanceof Items items) {
-            items(items.toArray(), depth);
+            items(items.toArray());
         } else if (value instanceof Entries entries) {
-            entries(entries, depth);
+            entries(entries);
         } else if (value instanceof Enum<?> constant && mapper == null) {
             out.text(Tag.TEXT, constant.name());
         } else if (value instanceof Record || value instanceof Enum<?>) {
-            mapped(value, depth);
+            mapped(value);
         } else if (!typed(value) && !primitives(value)) {
-            other(value, depth);
+            other(value);
         }
+        depth--;
     }
 
-    private void other(Object value, int depth) {
+    /** Writes what stands for the value at hand, and so is no deeper. */
+    private void inPlace(@Nullable Object value) {
+        depth--;
+        write(value);
+        depth++;
+    }
+
+    private void other(Object value) {
         if (value instanceof AbstractMap<?, ?> map) {
-            map(map, depth);
+            map(map);
         } else if (value instanceof AbstractCollection<?> collection) {
-            list(collection, depth);
+            list(collection);
         } else if (value instanceof Map<?, ?> map) {
-            map(map, depth);
+            map(map);
         } else if (value instanceof Collection<?> collection) {
-            list(collection, depth);
+            list(collection);
         } else if (value instanceof CharSequence) {
             out.text(Tag.TEXT, value.toString());
-        } else if (!wrapper(value, depth)) {
-            mapped(value, depth);
+        } else if (!wrapper(value)) {
+            mapped(value);
         }
     }
 
@@ -158,22 +175,22 @@ final class ValueWriter {
         return true;
     }
 
-    private boolean wrapper(Object value, int depth) {
+    private boolean wrapper(Object value) {
         if (value instanceof Object[] array) {
-            list(Arrays.asList(array), depth);
+            list(Arrays.asList(array));
         } else if (value instanceof Optional<?> optional) {
-            write(optional.orElse(null), depth - 1);
+            inPlace(optional.orElse(null));
         } else if (value instanceof OptionalInt optional) {
-            write(optional.isPresent() ? optional.getAsInt() : null, depth);
+            write(optional.isPresent() ? optional.getAsInt() : null);
         } else if (value instanceof OptionalLong optional) {
-            write(optional.isPresent() ? optional.getAsLong() : null, depth);
+            write(optional.isPresent() ? optional.getAsLong() : null);
         } else if (value instanceof OptionalDouble optional) {
-            write(optional.isPresent() ? optional.getAsDouble() : null, depth);
+            write(optional.isPresent() ? optional.getAsDouble() : null);
         } else if (value instanceof Handle handle) {
             out.number(Tag.INT, handle.id());
         } else if (value instanceof Php php) {
             int begun = out.begin(php.tag);
-            write(php.description, depth);
+            write(php.description);
             out.end(begun, 1);
         } else {
             return false;
@@ -195,7 +212,7 @@ final class ValueWriter {
         } else if (value instanceof boolean[] flags) {
             int begun = out.begin(Tag.LIST);
             for (boolean flag : flags) {
-                write(flag, 0);
+                write(flag);
             }
             out.end(begun, flags.length);
         } else {
@@ -206,72 +223,67 @@ final class ValueWriter {
 
     /** Spares the iterator. Not for a subclass, which may override only that. */
     @SuppressWarnings("NonApiType") // The exact class lets the JIT compiler inline its methods.
-    private void arrayList(ArrayList<?> items, int depth) {
-        Members members = new Members(Tag.LIST, depth);
-        items.forEach(members);
-        members.end();
+    private void arrayList(ArrayList<?> items) {
+        long outer = open(Tag.LIST);
+        items.forEach(this);
+        close(outer);
     }
 
     @SuppressWarnings("NonApiType") // As for arrayList.
-    private void hashMap(HashMap<?, ?> map, int depth) {
-        Members members = new Members(Tag.MAP, depth);
-        map.forEach(members);
-        members.end();
+    private void hashMap(HashMap<?, ?> map) {
+        long outer = open(Tag.MAP);
+        map.forEach(this);
+        close(outer);
     }
 
-    private void list(Collection<?> items, int depth) {
-        Members members = new Members(Tag.LIST, depth);
+    private void list(Collection<?> items) {
+        long outer = open(Tag.LIST);
         for (Iterator<?> rest = items.iterator(); !abandoned && rest.hasNext(); ) {
-            members.accept(rest.next());
+            accept(rest.next());
         }
-        members.end();
+        close(outer);
     }
 
-    private void map(Map<?, ?> map, int depth) {
-        Members members = new Members(Tag.MAP, depth);
+    private void map(Map<?, ?> map) {
+        long outer = open(Tag.MAP);
         for (var rest = map.entrySet().iterator(); !abandoned && rest.hasNext(); ) {
             Map.Entry<?, ?> entry = rest.next();
-            members.accept(entry.getKey(), entry.getValue());
+            accept(entry.getKey(), entry.getValue());
         }
-        members.end();
+        close(outer);
     }
 
-    /** Writes the items of one list, or the entries of one map. */
-    private final class Members
-            implements java.util.function.Consumer<@Nullable Object>, BiConsumer<@Nullable Object, @Nullable Object> {
-        private final int begun;
-        private final int depth;
-        private int count;
+    /** Starts a list or map. Gives where it starts and the count of the one around it, for {@link #close}. */
+    private long open(char tag) {
+        long outer = (long) out.begin(tag) << 32 | memberCount;
+        memberCount = 0;
+        return outer;
+    }
 
-        Members(char tag, int depth) {
-            this.begun = out.begin(tag);
-            this.depth = depth;
-        }
+    private void close(long outer) {
+        out.end((int) (outer >>> 32), memberCount);
+        memberCount = (int) outer;
+    }
 
-        @Override
-        public void accept(@Nullable Object item) {
-            if (!abandoned) {
-                count++;
-                if (!scalar(item)) {
-                    compound(requireNonNull(item), depth + 1);
-                }
+    @Override
+    public void accept(@Nullable Object item) {
+        if (!abandoned) {
+            memberCount++;
+            if (!scalar(item)) {
+                compound(requireNonNull(item));
             }
         }
+    }
 
-        // It does not call the other, which the JIT compiler finds too large to inline.
-        @Override
-        public void accept(@Nullable Object key, @Nullable Object value) {
-            if (!abandoned) {
-                count++;
-                key(key);
-                if (!scalar(value)) {
-                    compound(requireNonNull(value), depth + 1);
-                }
+    // It does not call the other, which the JIT compiler finds too large to inline.
+    @Override
+    public void accept(@Nullable Object key, @Nullable Object value) {
+        if (!abandoned) {
+            memberCount++;
+            key(key);
+            if (!scalar(value)) {
+                compound(requireNonNull(value));
             }
-        }
-
-        void end() {
-            out.end(begun, count);
         }
     }
 
@@ -304,33 +316,40 @@ final class ValueWriter {
         out.bytes(Tag.REFUSED, what.getBytes(UTF_8));
     }
 
-    private void fields(Fields fields, int depth) {
+    private void fields(Fields fields) {
         int begun = out.begin(Tag.MAP);
-        for (int i = 0; i < fields.size(); i++) {
-            out.key(fields.name(i));
-            part(fields.value(i), depth);
-        }
-        out.end(begun, fields.size());
+        out.end(begun, oldestFirst(fields));
     }
 
-    private void items(@Nullable Object[] items, int depth) {
+    /** Gives how many there were. The order decides which failure is the {@link #cause}. */
+    private int oldestFirst(Fields fields) {
+        if (fields.isEmpty()) {
+            return 0;
+        }
+        int earlier = oldestFirst(fields.rest());
+        out.key(fields.name);
+        part(fields.value);
+        return earlier + 1;
+    }
+
+    private void items(@Nullable Object[] items) {
         int begun = out.begin(Tag.LIST);
         for (Object item : items) {
-            part(item, depth);
+            part(item);
         }
         out.end(begun, items.length);
     }
 
     /** One of a description's own values, which are written whatever became of the one before. */
-    private void part(@Nullable Object value, int depth) {
-        write(value, depth);
+    private void part(@Nullable Object value) {
+        write(value);
         abandoned = false;
     }
 
-    private void entries(Entries entries, int depth) {
+    private void entries(Entries entries) {
         Object whole = entries.whole();
         if (whole != null) {
-            write(whole, depth - 1);
+            inPlace(whole);
             return;
         }
         @Nullable Object[] slots = entries.distinct();
@@ -338,7 +357,7 @@ final class ValueWriter {
             int begun = out.begin(Tag.MAP);
             for (int i = 0; i < slots.length; i += 2) {
                 key(slots[i]);
-                part(slots[i + 1], depth);
+                part(slots[i + 1]);
             }
             out.end(begun, slots.length / 2);
             return;
@@ -350,7 +369,7 @@ final class ValueWriter {
             refuse(e);
             return;
         }
-        map(merged, depth);
+        map(merged);
     }
 
     private Map<?, ?> asMap(Object value) {
@@ -364,27 +383,31 @@ final class ValueWriter {
                 null);
     }
 
-    private void mapped(Object value, int depth) {
+    private void mapped(Object value) {
         try {
             if (mapper == null && value instanceof Record) {
-                record(value, depth);
+                record(value);
+            } else if (value instanceof Enum<?>) {
+                inPlace(plain(value));
             } else {
-                write(plain(value), depth - (value instanceof Enum<?> ? 1 : 0));
+                write(plain(value));
             }
         } catch (Unwritable e) {
             refuse(e);
         }
     }
 
-    private void record(Object record, int depth) {
-        RecordShape shape = RecordShape.of(record.getClass());
-        @Nullable Object[] values = shape.values(record);
+    private void record(Object record) {
+        RecordShape own = shape != null && shape.isOf(record) ? shape : RecordShape.of(record.getClass());
+        shape = own;
+        @Nullable Object[] values = own.values(record);
         int begun = out.begin(Tag.MAP);
         int count = 0;
         for (; count < values.length && !abandoned; count++) {
-            out.key(shape.name(count));
-            if (!scalar(values[count])) {
-                compound(requireNonNull(values[count]), depth + 1);
+            out.key(own.name(count), own.nameSlot(count));
+            Object value = values[count];
+            if (!scalar(value instanceof Enum<?> constant ? constant.name() : value)) {
+                compound(requireNonNull(value));
             }
         }
         out.end(begun, count);

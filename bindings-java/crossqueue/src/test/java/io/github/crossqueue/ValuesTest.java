@@ -141,6 +141,17 @@ class ValuesTest {
     }
 
     @Test
+    void ofTwoFailuresTheOneThatIsNamedIsTheCause() {
+        Celery.Builder builder = Celery.builder().mapper((value, type) -> {
+            throw new IllegalStateException(value.getClass().getSimpleName());
+        });
+
+        assertThat(refusal(builder, TASK.arg(new Bean()).kwarg("tier", Tier.GOLD)))
+                .hasMessageStartingWith("args[0]")
+                .hasRootCauseMessage("Bean");
+    }
+
+    @Test
     @Timeout(60)
     @SuppressWarnings("ModifyingCollectionWithItself")
     void aCycleThatBranchesEndsInTheDepthError() {
