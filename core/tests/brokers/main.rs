@@ -10,6 +10,7 @@ mod fixtures;
 mod host;
 mod interop;
 mod lists;
+mod parking;
 #[path = "../support/proxy.rs"]
 mod proxy;
 mod replication;

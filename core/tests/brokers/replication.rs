@@ -9,6 +9,7 @@ use crossqueue::ErrorKind::{Configuration, Timeout};
 use crossqueue::Outcome;
 
 use crate::fixtures::*;
+use crate::parking::{large, parked};
 use crate::sending::push;
 use crate::support::{PATIENCE, Running, eventually, finish, unique_name};
 
@@ -102,6 +103,13 @@ fn a_cluster_is_followed_to_each_queues_node() {
     for (node, queue) in nodes.iter().zip(queues) {
         assert_eq!(redis::<usize>(&node.url, &["LLEN", queue]), 3000);
         assert_eq!(drain(url, queue), numbers(0..3000));
+
+        run(&broker, (0..2).map(|n| push(queue, None, large(n))).collect()).unwrap();
+        let consumer = consumer(url, queue, r#""prefetch": 0"#);
+        let _held = [receive(&consumer), receive(&consumer)];
+        assert_eq!(parked(&node.url, queue), 1);
+        close(&consumer);
+        assert!(drain(url, queue) == [large(0), large(1)]);
     }
     assert_refused(run(&broker, vec![push("b", Some("b:notify:x"), 0)]), Configuration, "hash tag");
     assert_refused(finish(|done| consumer(url, "untagged", "").receive(PATIENCE, done)), Configuration, "hash tag");

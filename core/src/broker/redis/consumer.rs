@@ -1,4 +1,4 @@
-//! Consumes Redis lists. A message is moved to a hash under a lease, which is renewed while the consumer lives.
+//! Consumes Redis lists. A message is set aside under a lease, which is renewed while the consumer lives.
 
 use std::collections::BTreeMap;
 use std::pin::pin;
@@ -23,6 +23,9 @@ const LAPSED: &str = "its lease ran out";
 /// How often a consumer whose list never runs empty looks for lapsed leases and delayed messages.
 const REFILL_INTERVAL: Duration = Duration::from_millis(10);
 
+/// After messages this large, the next are parked. Lua would take longer over each than the extra commands do.
+const WORTH_PARKING: usize = 16 << 10;
+
 /// Serves `desk` until it is closed. Commands go through `broker`, in order with its sends.
 pub(in crate::broker) async fn consume(
     broker: &Broker,
@@ -42,6 +45,7 @@ pub(in crate::broker) async fn consume(
         held: BTreeMap::new(),
         taking: None,
         unanswered: None,
+        parking: None,
         next_refill: Instant::now(),
         may_have_more: false,
         idle_watchers: (0..lists.len()).map(|index| (index, None)).collect(),
@@ -55,6 +59,7 @@ pub(in crate::broker) async fn consume(
 struct Held {
     list: usize,
     token: String,
+    is_parked: bool,
 }
 
 /// A list's number, and the connection that waits on it.
@@ -73,6 +78,8 @@ struct Consumer<'a> {
     taking: Option<(String, Pending<Vec<Value>>)>,
     /// The prefix of a take that Redis may have run without our hearing. The next take finds its messages by it.
     unanswered: Option<String>,
+    /// The list whose messages were large last time. A take that is repeated must find it unchanged.
+    parking: Option<usize>,
     next_refill: Instant,
     /// Whether something may have come since the last look.
     may_have_more: bool,
@@ -153,7 +160,7 @@ impl Consumer<'_> {
                 self.next_refill = now + REFILL_INTERVAL;
             }
             let prefix = self.unanswered.take().unwrap_or_else(|| format!("{}:{:08x}", self.id, self.desk.serial));
-            let reply = self.query(vec![scripts::take(self.lists, &prefix, room, self.lease, is_hasty)]);
+            let reply = self.query(scripts::take(self.lists, &prefix, room, self.lease, is_hasty, self.parking));
             self.taking = Some((prefix, reply));
         } else {
             for watcher in self.idle_watchers.drain(..) {
@@ -180,9 +187,12 @@ impl Consumer<'_> {
             Err(error) => return self.desk.fail_all(&error),
         };
         let Some(list) = number.checked_sub(1) else { return self.desk.fetched_nothing() };
-        for (place, (earlier, body)) in messages.into_iter().enumerate() {
+        let bytes: usize = messages.iter().flat_map(|taken| &taken.body).map(Vec::len).sum();
+        self.parking = (bytes >= WORTH_PARKING * messages.len()).then_some(list);
+        for (place, Taken { earlier, body, is_parked }) in messages.into_iter().enumerate() {
+            let Some(body) = body else { continue };
             self.desk.serial += 1;
-            self.held.insert(self.desk.serial, Held { list, token: scripts::token(&prefix, place) });
+            self.held.insert(self.desk.serial, Held { list, token: scripts::token(&prefix, place), is_parked });
             self.desk.stock.add(Received {
                 message: Message::bare(body),
                 exchange: Vec::new(),
@@ -199,8 +209,8 @@ impl Consumer<'_> {
             Errand::Depth(done) => {
                 let depth = |replies: Vec<Value>| {
                     let counts = numbers(replies)?;
-                    let total = |at| counts.iter().skip(at).step_by(3).sum();
-                    Ok(Depth { ready: total(0), reserved: total(1), delayed: total(2), consumers: 0 })
+                    let total = |at| counts.iter().skip(at).step_by(4).sum::<u64>();
+                    Ok(Depth { ready: total(0), reserved: total(1) + total(2), delayed: total(3), consumers: 0 })
                 };
                 self.broker.query(self.lists.iter().flat_map(Keys::count).collect(), done.adapt(depth));
             }
@@ -215,7 +225,7 @@ impl Consumer<'_> {
         let Some(held) = self.held.remove(&tag) else { return done.complete(stale(LAPSED)) };
         let (keys, token) = (&self.lists[held.list], &held.token);
         let commands = match (verdict, &self.reject_to) {
-            (Verdict::Ack, _) | (Verdict::Reject, None) => Ok(keys.ack(token).into()),
+            (Verdict::Ack, _) | (Verdict::Reject, None) => Ok(keys.ack(token, held.is_parked).into()),
             (Verdict::Reject, Some(list)) => Ok(vec![keys.move_to(token, list)]),
             (Verdict::Requeue, _) => Ok(vec![keys.hand_back(token, 1)]),
             (Verdict::Replace(plan), _) => keys.replace(token, plan).map(|command| vec![command]),
@@ -233,10 +243,12 @@ impl Consumer<'_> {
 
     fn renew(&self) {
         for (index, keys) in self.lists.iter().enumerate() {
-            let tokens: Vec<_> =
-                self.held.values().filter(|held| held.list == index).map(|held| &*held.token).collect();
-            if !tokens.is_empty() {
-                self.broker.query(vec![keys.renew(self.lease, &tokens)], Completion::ignored());
+            for are_parked in [false, true] {
+                let alike = self.held.values().filter(|held| (held.list, held.is_parked) == (index, are_parked));
+                let tokens: Vec<_> = alike.map(|held| &*held.token).collect();
+                if !tokens.is_empty() {
+                    self.broker.query(vec![keys.renew(self.lease, &tokens, are_parked)], Completion::ignored());
+                }
             }
         }
     }
@@ -295,14 +307,24 @@ fn first<T: FromRedisValue>(replies: Vec<Value>) -> Result<T> {
     parse(replies.into_iter().next().unwrap_or(Value::Nil))
 }
 
-/// A list's number, and its messages with their counts of earlier deliveries.
-type Taken = (usize, Vec<(u32, Vec<u8>)>);
+struct Taken {
+    /// How often it was delivered before.
+    earlier: u32,
+    /// Absent if it was parked, and its lease lapsed before it was read.
+    body: Option<Vec<u8>>,
+    is_parked: bool,
+}
 
-fn taken(replies: Vec<Value>) -> Result<Taken> {
-    let mut words = first::<Vec<Value>>(replies)?.into_iter();
+/// A list's number, and its messages.
+fn taken(replies: Vec<Value>) -> Result<(usize, Vec<Taken>)> {
+    let mut replies = replies.into_iter();
+    let mut words = parse::<Vec<Value>>(replies.next().unwrap_or(Value::Nil))?.into_iter();
     let number = parse(words.next().unwrap_or(Value::Nil))?;
-    let messages = std::iter::from_fn(|| words.next().zip(words.next()));
-    Ok((number, messages.map(|(earlier, body)| Ok((parse(earlier)?, parse(body)?))).collect::<Result<_>>()?))
+    let messages = std::iter::from_fn(|| words.next().zip(words.next())).map(|(earlier, body)| {
+        let (parked, is_parked) = (replies.next().unwrap_or(Value::Nil), body == Value::Nil);
+        Ok(Taken { earlier: parse(earlier)?, body: parse(if is_parked { parked } else { body })?, is_parked })
+    });
+    Ok((number, messages.collect::<Result<_>>()?))
 }
 
 fn numbers(replies: Vec<Value>) -> Result<Vec<u64>> {

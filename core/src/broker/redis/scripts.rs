@@ -20,28 +20,41 @@ static TAKE_SCRIPT: std::sync::LazyLock<redis::Script> = std::sync::LazyLock::ne
 
 /// One list's keys, in the order that the scripts expect.
 pub(super) struct Keys {
-    all: [String; 6],
+    all: [String; 7],
     side: &'static str,
 }
 
 impl Keys {
     pub fn new(List { key, end, notify, delayed }: &List) -> Self {
-        let [leases, held, counts] = ["leases", "held", "counts"].map(|name| format!("{key}:crossqueue:{name}"));
+        let [leases, held, counts, parked] =
+            ["leases", "held", "counts", "parked"].map(|name| format!("{key}:crossqueue:{name}"));
         let [notify, delayed] = [notify, delayed].map(|other| other.as_ref().unwrap_or(key).clone());
-        Self { all: [key.clone(), leases, held, counts, notify, delayed], side: side(*end) }
+        Self { all: [key.clone(), leases, held, counts, notify, delayed, parked], side: side(*end) }
     }
 
     pub fn list(&self) -> &str {
         &self.all[0]
     }
 
-    fn leases(&self) -> &str {
-        &self.all[1]
+    fn leases(&self, is_parked: bool) -> &str {
+        &self.all[if is_parked { 6 } else { 1 }]
+    }
+
+    fn parking_place(&self, token: &str) -> String {
+        format!("{}:{token}", self.leases(true))
+    }
+
+    pub fn read_parked(&self, token: &str) -> Cmd {
+        command("LINDEX", (self.parking_place(token), 0))
     }
 
     /// The first reply is zero if the lease had lapsed.
-    pub fn ack(&self, token: &str) -> [Cmd; 2] {
-        [command("HDEL", (&self.all[2], token, [token, "#"].concat())), command("ZREM", (self.leases(), token))]
+    pub fn ack(&self, token: &str, is_parked: bool) -> [Cmd; 2] {
+        let delete = match is_parked {
+            true => command("DEL", self.parking_place(token)),
+            false => command("HDEL", (&self.all[2], token, [token, "#"].concat())),
+        };
+        [delete, command("ZREM", (self.leases(is_parked), token))]
     }
 
     /// `deliveries` is one for a message that a caller saw, and zero for one that was only fetched.
@@ -77,17 +90,16 @@ impl Keys {
         command("EVAL", (SETTLE, self.all.len() + more_keys.len(), &self.all, more_keys, token, self.side, action))
     }
 
-    pub fn renew(&self, lease: Duration, tokens: &[&str]) -> Cmd {
-        command("EVAL", (RENEW, 1, self.leases(), lease.as_millis() as u64, tokens))
+    pub fn renew(&self, lease: Duration, tokens: &[&str], are_parked: bool) -> Cmd {
+        command("EVAL", (RENEW, 1, self.leases(are_parked), lease.as_millis() as u64, tokens))
     }
 
-    /// Counts what is ready, reserved and delayed.
-    pub fn count(&self) -> [Cmd; 3] {
-        let [list, .., delayed] = &self.all;
+    /// Counts what is ready, held, parked and delayed.
+    pub fn count(&self) -> [Cmd; 4] {
+        let [list, leases, .., delayed, parked] = &self.all;
         // Where there is no delayed set, an empty range keeps its place in the replies.
-        let delayed =
-            if delayed == list { command("ZCOUNT", (self.leases(), 1, 0)) } else { command("ZCARD", delayed) };
-        [command("LLEN", list), command("ZCARD", self.leases()), delayed]
+        let delayed = if delayed == list { command("ZCOUNT", (leases, 1, 0)) } else { command("ZCARD", delayed) };
+        [command("LLEN", list), command("ZCARD", leases), command("ZCARD", parked), delayed]
     }
 
     pub fn purge(&self) -> Cmd {
@@ -95,12 +107,28 @@ impl Keys {
     }
 }
 
-/// The token of each message is `prefix` and its place in the reply. See `take.lua` for `is_hasty`.
-pub(super) fn take(lists: &[Keys], prefix: &str, wanted: usize, lease: Duration, is_hasty: bool) -> Cmd {
+/// The token of each message is `prefix` and its place in the first reply. See `take.lua` for `is_hasty`.
+///
+/// If the list at `parking` is to park its messages, the later replies have their bodies.
+pub(super) fn take(
+    lists: &[Keys],
+    prefix: &str,
+    wanted: usize,
+    lease: Duration,
+    is_hasty: bool,
+    parking: Option<usize>,
+) -> Vec<Cmd> {
+    /// The script cannot tell how many bytes it has parked.
+    const MOST_PARKED: usize = 4;
     let keys: Vec<_> = lists.iter().flat_map(|keys| &keys.all).collect();
     let sides: String = lists.iter().map(|keys| keys.side).collect();
-    let arguments = (prefix, wanted, lease.as_millis() as u64, Instant::now().unix_seconds(), sides, is_hasty);
-    command("EVALSHA", (TAKE_SCRIPT.get_hash(), keys.len(), keys, arguments))
+    let (wanted, number) = parking.map_or((wanted, 0), |index| (wanted.min(MOST_PARKED), index + 1));
+    let arguments = (prefix, wanted, lease.as_millis() as u64, Instant::now().unix_seconds(), sides, is_hasty, number);
+    let mut commands = vec![command("EVALSHA", (TAKE_SCRIPT.get_hash(), keys.len(), keys, arguments))];
+    if let Some(index) = parking {
+        commands.extend((0..wanted).map(|place| lists[index].read_parked(&token(prefix, place))));
+    }
+    commands
 }
 
 pub(super) fn token(prefix: &str, place: usize) -> String {

@@ -3,8 +3,9 @@
 -- count of earlier deliveries and its body. Run again with the same prefix, it gives the same messages.
 --
 -- A `hasty` take looks for the first list's lapsed leases and due messages only if that list is empty.
+-- The list with the number `parking` parks its messages where it can, and gives nil for their bodies.
 local prefix, wanted, lease, unix_seconds, sides = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4], ARGV[5]
-local hasty = ARGV[6] == '1'
+local hasty, parking = ARGV[6] == '1', tonumber(ARGV[7])
 local now = now_ms()
 local expiry = string.format('%.0f', now + lease)
 
@@ -18,21 +19,43 @@ local function promote(list)
   for _ = 1, list.notify and #due or 0 do redis.call('RPUSH', list.notify, 1) end
 end
 
-local function refill(list)
-  local expired = redis.call('ZRANGEBYSCORE', list.leases, '-inf', now, 'LIMIT', 0, 100)
+local function reclaim(list, leases)
+  local expired = redis.call('ZRANGEBYSCORE', leases, '-inf', now, 'LIMIT', 0, 100)
   for at = #expired, 1, -1 do
     -- Nobody has seen what an earlier run of this same take reserved.
     if expired[at]:sub(1, #prefix) ~= prefix then hand_back(list, expired[at], 1) end
   end
+end
+
+local function refill(list)
+  reclaim(list, list.parked)
+  reclaim(list, list.leases)
   if list.delayed then promote(list) end
 end
 
-local function reserve(list, token)
+-- SORT is the one command that copies an item and does not return it. A full server or an ACL may refuse it.
+local function park(list, token)
+  if not redis.call('ZSCORE', list.parked, token) then
+    local length, is_left = redis.call('LLEN', list.key), list.side == 'L'
+    -- Finding a count of deliveries takes reading the body.
+    if length == 0 or redis.call('EXISTS', list.counts) == 1 then return false end
+    local at, place = is_left and 0 or length - 1, parking_place(list, token)
+    if redis.pcall('SORT', list.key, 'BY', 'nosort', 'LIMIT', at, 1, 'STORE', place) ~= 1 then return false end
+    redis.call('LTRIM', list.key, is_left and 1 or 0, is_left and -1 or -2)
+    if list.notify then redis.call('LPOP', list.notify) end
+  end
+  redis.call('ZADD', list.parked, expiry, token)
+  return true
+end
+
+-- Gives the body, false if it is parked, or nothing if the list is empty.
+local function reserve(list, token, may_park)
   local body, earlier = unpack(redis.call('HMGET', list.held, token, token .. '#'))
   if body then
     redis.call('ZADD', list.leases, expiry, token)
     return body, earlier
   end
+  if may_park and park(list, token) then return false end
   body = redis.call(list.side .. 'POP', list.key)
   if not body then return end
   redis.call('HSET', list.held, token, body)
@@ -49,10 +72,10 @@ end
 
 local function take(index, list)
   local reply, taken, bytes = { index }, 0, 0
-  while taken < wanted and bytes < 4194304 do
-    local body, earlier = reserve(list, string.format('%s%04x', prefix, taken))
-    if not body then break end
-    taken, bytes = taken + 1, bytes + #body
+  while taken < wanted and bytes < 262144 do
+    local body, earlier = reserve(list, string.format('%s%04x', prefix, taken), index == parking)
+    if body == nil then break end
+    taken, bytes = taken + 1, bytes + (body and #body or 0)
     reply[taken * 2], reply[taken * 2 + 1] = tonumber(earlier) or 0, body
   end
   return taken > 0 and reply
