@@ -86,12 +86,19 @@ impl Function {
     /// `this` is an object of the class that the method was found in.
     pub fn call(self, this: Option<Object<'_>>, arguments: &[Zval]) -> Result<Zval> {
         let mut answer = Zval::new();
-        self.call_into(&mut answer, this, arguments).map(|()| answer)
+        self.call_then(&mut answer, this, arguments, |_| Ok(())).map(|()| answer)
     }
 
-    /// As [`Self::call`], into an `answer` that is null. Moving a value that was just written stalls the processor.
+    /// As [`Self::call`], into an `answer` that is null, since moving a value that was just written stalls the processor.
+    /// If the call returns, `then` runs under the same guard.
     #[inline]
-    pub fn call_into(self, answer: &mut Zval, this: Option<Object<'_>>, arguments: &[Zval]) -> Result<()> {
+    pub fn call_then<T>(
+        self,
+        answer: &mut Zval,
+        this: Option<Object<'_>>,
+        arguments: &[Zval],
+        then: impl FnOnce(&mut Zval) -> Result<T>,
+    ) -> Result<T> {
         let (object, class) = this.map_or((ptr::null_mut(), ptr::null_mut()), |this| (this.as_ptr(), this.class()));
         let (count, arguments) = (arguments.len() as u32, arguments.as_ptr().cast_mut());
         guard(|| {
@@ -99,7 +106,7 @@ impl Function {
             unsafe {
                 ffi::zend_call_known_function(self.0, object, class, answer, count, arguments, ptr::null_mut());
             }
-            Ok(())
+            if is_interrupted() { Err(interrupted()) } else { then(answer) }
         })
     }
 }

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::array::{Elements, bytes};
 use super::form::{Form, Forms};
 use super::properties::Properties;
-use super::{free, map, share, string, type_code};
+use super::{clear, map, share, string, type_code};
 use crate::classes::{COLLECTION, ENUM_CASE, MODEL_ID, TYPED_VALUE, UNIT_ENUM};
 use crate::engine::{Function, Object, call_function};
 
@@ -119,13 +119,16 @@ impl<'a> Lent<'a> {
             }
             // An object that has other owners may come again, and is not to be asked twice.
             Some((object, Form::Serializable(method))) if object.has_one_owner() => {
-                let mut answer = Zval::new();
-                method.call_into(&mut answer, Some(object), &[])?;
-                if type_code(&answer) == ffi::IS_ARRAY {
-                    let read = read(&Self { value: answer.value, type_code: ffi::IS_ARRAY, ..self });
-                    return read.and(free(&mut answer));
-                }
-                self.loan.remember(object, answer);
+                return method.call_then(&mut Zval::new(), Some(object), &[], |answer| {
+                    if type_code(answer) != ffi::IS_ARRAY {
+                        self.loan.remember(object, std::mem::take(answer));
+                        return read(&self);
+                    }
+                    read(&Self { value: answer.value, type_code: ffi::IS_ARRAY, ..self })?;
+                    // SAFETY: nothing borrows it any more.
+                    unsafe { clear(answer) };
+                    Ok(())
+                });
             }
             _ => {}
         }
