@@ -4,7 +4,6 @@ use crossqueue::Result;
 use crossqueue::broker::Depth;
 use crossqueue::client::{Consumer, Delivery, Publisher};
 use crossqueue::message::Message;
-use crossqueue::value::{Scalar, Sink};
 
 use crate::call::Call;
 use crate::handles;
@@ -12,7 +11,7 @@ use crate::reply::Reply;
 
 /// Properties or headers that cannot be read must not cost the user the message.
 fn write_message(message: &Message, max_depth: usize, reply: &mut Reply) -> Result<()> {
-    reply.scalar(Scalar::Bytes(message.body()))?;
+    reply.body(message.body());
     reply.or_error(|reply| reply.value(&message.properties()?.to_value()));
     reply.or_error(|reply| reply.value(&message.headers(max_depth)?));
     Ok(())

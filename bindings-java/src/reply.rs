@@ -65,6 +65,12 @@ impl Reply {
         self.value(&fields).expect("an error holds only values that were checked");
     }
 
+    /// Adds a message's body, with room after it, so that what follows does not make it move.
+    pub fn body(&mut self, body: &[u8]) {
+        self.bytes.reserve(body.len() + Self::ROOM_BYTES);
+        self.run(tag::BYTES, body);
+    }
+
     /// Adds a reply that was built elsewhere.
     pub fn append(&mut self, reply: &[u8]) {
         self.bytes.extend_from_slice(reply);
