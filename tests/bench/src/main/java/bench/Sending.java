@@ -37,7 +37,8 @@ final class Sending implements AutoCloseable {
         for (Broker broker : Broker.values()) {
             try (Sending sending = new Sending(broker, 300);
                     Python python = new Python(broker.url, "")) {
-                sending.besidePython(python, broker == Broker.REDIS ? 80_000 : 20_000);
+                // The JVM counts its CPU time in steps of 10 ms, so a round must use many of them.
+                sending.besidePython(python, broker == Broker.REDIS ? 150_000 : 60_000);
             }
         }
     }
