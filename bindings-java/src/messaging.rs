@@ -12,8 +12,8 @@ use crate::reply::Reply;
 /// Properties or headers that cannot be read must not cost the user the message.
 fn write_message(message: &Message, max_depth: usize, reply: &mut Reply) -> Result<()> {
     reply.body(message.body());
-    reply.or_error(|reply| reply.value(&message.properties()?.to_value()));
-    reply.or_error(|reply| reply.value(&message.headers(max_depth)?));
+    reply.or_error(|reply| message.properties()?.copy_to(reply));
+    reply.or_error(|reply| message.copy_headers(reply, max_depth));
     Ok(())
 }
 

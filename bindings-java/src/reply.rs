@@ -104,13 +104,13 @@ impl Reply {
         self.int(plan.steps.len() as i64)?;
         let mut steps = plan.steps.into_iter();
         while let Some(step) = steps.next() {
-            // Building and reading a map would add a fifth to the encoding of a small task.
+            // The usual step on Redis goes without its keys, which would be a good part of a small task's encoding.
             if let Step::Push(Push { key, end, notify, .. }) = &step {
                 self.text(key)?;
                 self.flag(*end == End::Left)?;
                 self.scalar(notify.as_deref().map_or(Scalar::Null, Scalar::Text))?;
             } else {
-                self.value(&step.describe()?)?;
+                step.describe_to(self)?;
             }
             let spare = Self::ROOM_BYTES.checked_sub(self.bytes.len() + size_of::<u8>() + size_of::<u32>());
             if steps.len() == 0 && spare.is_some_and(|spare| step.body().len() > spare) {

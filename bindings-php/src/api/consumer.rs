@@ -12,7 +12,7 @@ use crate::background::{self, Operation};
 use crate::classes::{DELIVERY, MESSAGE};
 use crate::engine::Call;
 use crate::process::Process;
-use crate::value::{Loan, boolean, integer, string, to_php};
+use crate::value::{Loan, boolean, build, integer, string, to_php};
 use crate::wait;
 
 /// Shared by the PHP object and its deliveries, so that `(new Consumer(...))->receive(...)` can be acknowledged.
@@ -140,11 +140,12 @@ impl Message {
     }
 
     pub fn properties(call: &Call<'_>) -> Result<Zval> {
-        to_php(&call.state::<Self>()?.message.properties()?.to_value())
+        let properties = call.state::<Self>()?.message.properties()?;
+        build(|builder| properties.copy_to(builder))
     }
 
     pub fn headers(call: &Call<'_>) -> Result<Zval> {
         let Self { message, max_depth } = call.state()?;
-        to_php(&message.headers(*max_depth)?)
+        build(|builder| message.copy_headers(builder, *max_depth))
     }
 }

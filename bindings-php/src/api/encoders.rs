@@ -1,13 +1,12 @@
 //! Encoding alone, for users who send with a client of their own.
 
 use crossqueue::message::{self, Step};
-use crossqueue::value::{Limits, Sink, copy};
 use crossqueue::{Error, Result, celery, laravel};
 use ext_php_rs::types::Zval;
 
 use super::descriptions;
 use crate::classes::PLAN;
-use crate::engine::Call;
+use crate::engine::{Call, guard};
 use crate::value::{Loan, build, list, string};
 
 pub struct CeleryEncoder;
@@ -62,17 +61,9 @@ impl Plan {
 }
 
 fn describe(step: &Step) -> Result<Zval> {
-    let description = step.describe()?;
-    build(|builder| {
-        builder.begin_map(description.entries().len() + 1)?;
-        for (key, value) in description.entries() {
-            builder.key(key)?;
-            copy(&value, builder, Limits::DEEPEST)?;
-        }
-        if !matches!(step, Step::Declare(_)) {
-            builder.key("body")?;
-            builder.add(string(step.body())?);
-        }
-        Ok(())
-    })
+    let mut description = build(|builder| step.describe_to(builder))?;
+    if let (Some(entries), false) = (description.array_mut(), matches!(step, Step::Declare(_))) {
+        guard(|| string(step.body()).map(|body| entries.insert("body", body).expect("a map takes any value")))?;
+    }
+    Ok(description)
 }

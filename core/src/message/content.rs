@@ -4,7 +4,7 @@ use bytes::Bytes;
 
 use super::{Properties, Property, table};
 use crate::Result;
-use crate::value::Value;
+use crate::value::{Sink, Value};
 
 /// A body with its AMQP properties and headers. These stay encoded, so that no received message can fail to be one.
 #[derive(Clone, PartialEq, Eq)]
@@ -62,9 +62,14 @@ impl Message {
 
     /// Decodes the headers, as a map. Fails when they are nested past `max_depth`.
     pub fn headers(&self, max_depth: usize) -> Result<Value> {
+        Value::build(|builder| self.copy_headers(builder, max_depth))
+    }
+
+    /// Streams what [`Self::headers`] gives.
+    pub fn copy_headers(&self, sink: &mut impl Sink, max_depth: usize) -> Result<()> {
         match Properties::decode(&self.encoded_properties)?.1 {
-            [] => Ok(Value::Map(Vec::new())),
-            headers => table::decode(headers, max_depth).map_err(|error| error.within("headers")),
+            [] => sink.begin_map(0).and_then(|()| sink.end_map(0)),
+            headers => table::copy_to(headers, sink, max_depth).map_err(|error| error.within("headers")),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod content;
 mod context;
+mod description;
 mod plain;
 mod plan;
 mod properties;

@@ -6,7 +6,6 @@ use serde::Deserialize;
 use super::{Declaration, Message, check_name};
 use crate::Result;
 use crate::value::time::Instant;
-use crate::value::{Limits, Value};
 
 /// The kind of broker that a message is encoded for.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
@@ -158,43 +157,5 @@ impl Step {
             | Self::Store { body, .. }
             | Self::Enqueue { body, .. } => body,
         }
-    }
-
-    /// All of the step but its [body](Self::body), as a map whose `step` names the kind. It is for users who carry a
-    /// plan with their own client.
-    pub fn describe(&self) -> Result<Value> {
-        let text = |text: &String| Value::from(text.as_str());
-        Ok(match self {
-            Self::Declare(declaration) => declaration.to_value()?,
-            Self::Publish(Publish { exchange, routing_key, mandatory, message }) => Value::map([
-                ("step", "publish".into()),
-                ("exchange", text(exchange)),
-                ("routingKey", text(routing_key)),
-                ("mandatory", (*mandatory).into()),
-                ("properties", message.properties()?.to_value()),
-                ("headers", message.headers(Limits::DEEPEST)?),
-            ]),
-            Self::Push(Push { key, end, notify, .. }) => Value::map([
-                ("step", "push".into()),
-                ("key", text(key)),
-                ("end", if *end == End::Left { "left" } else { "right" }.into()),
-                ("notify", notify.clone().into()),
-            ]),
-            Self::Schedule { key, due, .. } => {
-                Value::map([("step", "schedule".into()), ("key", text(key)), ("due", (*due).into())])
-            }
-            Self::Broadcast { channel, .. } => Value::map([("step", "broadcast".into()), ("channel", text(channel))]),
-            Self::Store { key, time_to_live, .. } => Value::map([
-                ("step", "store".into()),
-                ("key", text(key)),
-                ("timeToLive", time_to_live.map(|time| time.as_secs() as i64).into()),
-            ]),
-            Self::Enqueue { entity, message_id, scheduled_at, .. } => Value::map([
-                ("step", "enqueue".into()),
-                ("entity", text(entity)),
-                ("messageId", text(message_id)),
-                ("scheduledAt", (*scheduled_at).into()),
-            ]),
-        })
     }
 }

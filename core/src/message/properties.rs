@@ -4,7 +4,7 @@ use arrayvec::ArrayVec;
 use serde::{Deserialize, Deserializer};
 
 use super::table::{self, Cursor};
-use crate::value::{Value, options, utf8};
+use crate::value::{Scalar, Sink, Value, options, utf8};
 use crate::{Error, Result};
 
 /// One of AMQP's basic properties. Its number is its place on the wire, where the headers take place 2.
@@ -214,14 +214,22 @@ impl<'a> Properties<'a> {
 
     /// The properties that are set, as a map. The timestamp is an instant, and text that is not UTF-8 is bytes.
     pub fn to_value(&self) -> Value {
-        Value::map(self.iter().map(|property| {
-            let value = match (property, self.number(property)) {
+        Value::build(|builder| self.copy_to(builder)).expect("a builder takes any scalar")
+    }
+
+    /// Streams what [`Self::to_value`] gives.
+    pub fn copy_to(&self, sink: &mut impl Sink) -> Result<()> {
+        let len = self.iter().count();
+        sink.begin_map(len)?;
+        for property in self.iter() {
+            sink.key(property.name())?;
+            sink.scalar(match (property, self.number(property)) {
                 (Property::Timestamp, Some(seconds)) => table::timestamp(seconds),
-                (_, Some(number)) => Value::Int(number as i64),
-                (_, None) => Value::text_or_bytes(self.bytes(property).unwrap_or_default()),
-            };
-            (property.name(), value)
-        }))
+                (_, Some(number)) => Scalar::Int(number as i64),
+                (_, None) => Scalar::text_or_bytes(self.bytes(property).unwrap_or_default()),
+            })?;
+        }
+        sink.end_map(len)
     }
 
     /// The property flags and list of a content header. `headers` is an encoded table, or empty for none.

@@ -1,7 +1,9 @@
 //! AMQP field tables, which hold headers and the arguments of declarations.
 
+use std::borrow::Cow;
+
 use crate::value::time::Instant;
-use crate::value::{Limits, Scalar, Sink, Value, copy, number};
+use crate::value::{Limits, Scalar, Sink, Value, copy, number, utf8};
 use crate::{Error, ErrorKind, Result};
 
 /// RabbitMQ's default frame size, less the frame's own 8 bytes. A message's properties must fit one frame.
@@ -166,10 +168,36 @@ pub(super) fn short_string_len(bytes: &[u8]) -> Result<u8> {
 /// Decodes a table, from its length on, as a map. A string that is not UTF-8 becomes bytes; a name that is not UTF-8
 /// has its other bytes written as `\xNN`.
 pub fn decode(table: &[u8], max_depth: usize) -> Result<Value> {
-    Cursor(Cursor(table).long_string()?).table(max_depth)
+    Value::build(|builder| copy_to(table, builder, max_depth))
+}
+
+/// Streams what [`decode`] gives.
+pub fn copy_to(table: &[u8], sink: &mut impl Sink, max_depth: usize) -> Result<()> {
+    Cursor(Cursor(table).long_string()?).table(sink, max_depth)
+}
+
+/// One level of a field.
+enum Field<'a> {
+    Scalar(Scalar<'a>),
+    LongString(&'a [u8]),
+    List(Cursor<'a>),
+    Table(Cursor<'a>),
+}
+
+impl Field<'_> {
+    fn copy_to(self, sink: &mut impl Sink, depth_left: usize) -> Result<()> {
+        match self {
+            Self::Scalar(scalar) => sink.scalar(scalar),
+            Self::LongString(bytes) => sink.scalar(Scalar::text_or_bytes(bytes)),
+            _ if depth_left == 0 => Err(Limits::too_deep().with_kind(ErrorKind::InvalidMessage)),
+            Self::List(items) => items.list(sink, depth_left - 1),
+            Self::Table(entries) => entries.table(sink, depth_left - 1),
+        }
+    }
 }
 
 /// The unread part of an AMQP structure.
+#[derive(Clone)]
 pub(crate) struct Cursor<'a>(pub &'a [u8]);
 
 impl<'a> Cursor<'a> {
@@ -191,58 +219,66 @@ impl<'a> Cursor<'a> {
         self.take(len as usize)
     }
 
-    fn table(mut self, depth_left: usize) -> Result<Value> {
-        let mut entries = Vec::new();
+    /// How many parts `take` finds, up to the first that is malformed.
+    fn count<T>(mut self, take: impl Fn(&mut Self) -> Result<T>) -> usize {
+        std::iter::from_fn(|| if self.0.is_empty() { None } else { take(&mut self).ok() }).count()
+    }
+
+    fn table(mut self, sink: &mut impl Sink, depth_left: usize) -> Result<()> {
+        let len = self.clone().count(|rest| rest.short_string().and_then(|_| rest.field()));
+        sink.begin_map(len)?;
         while !self.0.is_empty() {
             let name = self.short_string()?;
-            let name = std::str::from_utf8(name).map_or_else(|_| name.escape_ascii().to_string(), str::to_owned);
-            let value = self.field(depth_left).map_err(|error| error.within(&name))?;
-            entries.push((name, value));
+            let name = utf8(name).map_or_else(|_| name.escape_ascii().to_string().into(), Cow::from);
+            let copied = self.field().and_then(|field| sink.key(&name).and_then(|()| field.copy_to(sink, depth_left)));
+            copied.map_err(|error| error.within(&name))?;
         }
-        Ok(Value::Map(entries))
+        sink.end_map(len)
     }
 
-    fn list(mut self, depth_left: usize) -> Result<Value> {
-        let mut items = Vec::new();
+    fn list(mut self, sink: &mut impl Sink, depth_left: usize) -> Result<()> {
+        sink.begin_list(self.clone().count(Self::field))?;
+        let mut index = 0;
         while !self.0.is_empty() {
-            items.push(self.field(depth_left).map_err(|error| error.at_index(items.len()))?);
+            self.field().and_then(|field| field.copy_to(sink, depth_left)).map_err(|error| error.at_index(index))?;
+            index += 1;
         }
-        Ok(Value::List(items))
+        sink.end_list()
     }
 
-    fn field(&mut self, depth_left: usize) -> Result<Value> {
+    #[inline]
+    fn field(&mut self) -> Result<Field<'a>> {
         let [tag] = self.array()?;
-        Ok(match tag {
-            b'V' => Value::Null,
-            b't' => Value::Bool(self.array()? != [0]),
-            b'b' => Value::Int(i8::from_be_bytes(self.array()?).into()),
-            b'B' => u8::from_be_bytes(self.array()?).into(),
-            b's' | b'U' => Value::Int(i16::from_be_bytes(self.array()?).into()),
-            b'u' => Value::Int(u16::from_be_bytes(self.array()?).into()),
-            b'I' => i32::from_be_bytes(self.array()?).into(),
-            b'i' => u32::from_be_bytes(self.array()?).into(),
-            b'l' | b'L' => i64::from_be_bytes(self.array()?).into(),
-            b'f' => Value::Float(f32::from_be_bytes(self.array()?).into()),
-            b'd' => f64::from_be_bytes(self.array()?).into(),
+        Ok(Field::Scalar(match tag {
+            b'S' => return self.long_string().map(Field::LongString),
+            b'A' => return self.long_string().map(Cursor).map(Field::List),
+            b'F' => return self.long_string().map(Cursor).map(Field::Table),
+            b'V' => Scalar::Null,
+            b't' => Scalar::Bool(self.array()? != [0]),
+            b'b' => Scalar::Int(i8::from_be_bytes(self.array()?).into()),
+            b'B' => Scalar::Int(u8::from_be_bytes(self.array()?).into()),
+            b's' | b'U' => Scalar::Int(i16::from_be_bytes(self.array()?).into()),
+            b'u' => Scalar::Int(u16::from_be_bytes(self.array()?).into()),
+            b'I' => Scalar::Int(i32::from_be_bytes(self.array()?).into()),
+            b'i' => Scalar::Int(u32::from_be_bytes(self.array()?).into()),
+            b'l' | b'L' => Scalar::Int(i64::from_be_bytes(self.array()?)),
+            b'f' => Scalar::Float(f32::from_be_bytes(self.array()?).into()),
+            b'd' => Scalar::Float(f64::from_be_bytes(self.array()?)),
             b'D' => {
                 let ([scale], unscaled) = (self.array()?, i32::from_be_bytes(self.array()?));
-                Value::Decimal(number::plain_decimal(&format!("{unscaled}e-{scale}"))?.into_owned())
+                Scalar::Decimal(number::plain_decimal(&format!("{unscaled}e-{scale}"))?.into_owned().into())
             }
             b'T' => timestamp(u64::from_be_bytes(self.array()?)),
-            b'S' => Value::text_or_bytes(self.long_string()?),
-            b'x' => Value::Bytes(self.long_string()?.to_vec()),
-            b'A' | b'F' if depth_left == 0 => return Err(Limits::too_deep().with_kind(ErrorKind::InvalidMessage)),
-            b'A' => Cursor(self.long_string()?).list(depth_left - 1)?,
-            b'F' => Cursor(self.long_string()?).table(depth_left - 1)?,
+            b'x' => Scalar::Bytes(self.long_string()?),
             _ => return Err(Error::malformed(format!("unknown AMQP field type {}", tag.escape_ascii()))),
-        })
+        }))
     }
 }
 
 /// Some producers write milliseconds, which as seconds lie past the year 9999; those stay a number.
-pub(super) fn timestamp(seconds: u64) -> Value {
+pub(super) fn timestamp(seconds: u64) -> Scalar<'static> {
     match i64::try_from(seconds) {
-        Ok(seconds) => Instant::from_unix(seconds, 0, 0).map_or(Value::Int(seconds), Value::Instant),
-        Err(_) => Value::BigInt(seconds.to_string()),
+        Ok(seconds) => Instant::from_unix(seconds, 0, 0).map_or(Scalar::Int(seconds), Scalar::Instant),
+        Err(_) => Scalar::BigInt(seconds.to_string().into()),
     }
 }

@@ -97,37 +97,6 @@ impl Declaration {
         let renew_after = Some(delay / 4);
         Ok(Self::Queue { name, durable: true, arguments, when_missing: WhenMissing::Create, renew_after })
     }
-
-    /// The declaration as a map, for users who declare with their own client.
-    pub fn to_value(&self) -> Result<Value> {
-        let (step, mut entries, arguments) = match self {
-            Self::Exchange { name, kind, durable, auto_delete, arguments, when_missing } => {
-                let entries = vec![
-                    ("name", name.as_str().into()),
-                    ("type", kind.name().into()),
-                    ("durable", (*durable).into()),
-                    ("autoDelete", (*auto_delete).into()),
-                    ("create", (*when_missing == WhenMissing::Create).into()),
-                ];
-                ("declareExchange", entries, arguments)
-            }
-            Self::Queue { name, durable, arguments, when_missing, .. } => {
-                let entries = vec![
-                    ("name", name.as_str().into()),
-                    ("durable", (*durable).into()),
-                    ("create", (*when_missing == WhenMissing::Create).into()),
-                ];
-                ("declareQueue", entries, arguments)
-            }
-            Self::Binding { queue, exchange, routing_key, arguments } => {
-                let names = [("queue", queue), ("exchange", exchange), ("routingKey", routing_key)];
-                ("bind", names.map(|(key, name)| (key, name.as_str().into())).to_vec(), arguments)
-            }
-        };
-        entries.insert(0, ("step", step.into()));
-        entries.push(("arguments", table::decode(arguments, Limits::DEEPEST)?));
-        Ok(Value::map(entries))
-    }
 }
 
 /// How a missing RabbitMQ queue is created. A worker that declares the same queue with other settings fails to start.

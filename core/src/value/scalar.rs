@@ -41,7 +41,13 @@ pub enum Scalar<'a> {
     Bytes(&'a [u8]),
 }
 
-impl Scalar<'_> {
+impl<'a> Scalar<'a> {
+    /// Text when `bytes` are UTF-8, and bytes when they are not.
+    #[inline]
+    pub fn text_or_bytes(bytes: &'a [u8]) -> Self {
+        super::utf8(bytes).map_or(Self::Bytes(bytes), Self::Text)
+    }
+
     /// Checks what a binding cannot know to be well formed, and gives each value its one spelling.
     #[inline]
     pub(super) fn checked(self) -> Result<Self> {

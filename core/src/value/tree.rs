@@ -57,7 +57,7 @@ impl Value {
 
     /// Text when `bytes` are UTF-8, and bytes when they are not.
     pub fn text_or_bytes(bytes: &[u8]) -> Self {
-        std::str::from_utf8(bytes).map_or_else(|_| Self::Bytes(bytes.to_vec()), Self::from)
+        Scalar::text_or_bytes(bytes).into()
     }
 
     /// A map's value for `key`, unless it is absent or null. As in JSON, the last of two equal keys wins.

@@ -98,6 +98,12 @@ final class Reply {
         return int8() == Tag.BODY_APART ? requireNonNull(bodyApart) : byteArray();
     }
 
+    /** Moves past a map's key, to its value. */
+    Reply entry() {
+        skipRun();
+        return this;
+    }
+
     Received fields() {
         return Received.of(value());
     }
