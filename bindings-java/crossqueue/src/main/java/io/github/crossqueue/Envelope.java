@@ -203,17 +203,21 @@ public final class Envelope {
             return read(Native::envelopeValidate, body);
         }
 
-        /** A summary costs as much as the rest of a small message, so it waits, unless the caller's maps could change. */
+        /** A summary costs as much as the rest of a small message, so it waits, with copies of what could change. */
         private Envelope read(Native.Operation operation, byte[] body) {
-            boolean defers = requireNonNull(body, "body").length <= SMALL_BYTES
-                    && options.get("properties") == null
-                    && options.get("headers") == null;
-            return read(operation, defers ? body.clone() : body, !defers);
+            if (requireNonNull(body, "body").length > SMALL_BYTES) {
+                return read(operation, body, options.isEmpty() ? null : options, true);
+            }
+            if (options.isEmpty()) {
+                return read(operation, body.clone(), null, false);
+            }
+            Snapshot copied = Snapshot.of(options);
+            return copied == null ? read(operation, body, options, true) : read(operation, body.clone(), copied, false);
         }
 
-        private Envelope read(Native.Operation operation, byte[] body, boolean withSummary) {
-            Items request = new Items(null, new Object[] {body, options.isEmpty() ? null : options, withSummary});
-            Supplier<Envelope> again = withSummary ? null : () -> read(operation, body, true);
+        private Envelope read(Native.Operation operation, byte[] body, @Nullable Object given, boolean withSummary) {
+            Items request = new Items(null, new Object[] {body, given, withSummary});
+            Supplier<Envelope> again = withSummary ? null : () -> read(operation, body, given, true);
             return new Envelope(Handle.NONE.call(operation, request), Conversion.with(mapper), again);
         }
     }

@@ -80,6 +80,18 @@ final class RequestBuffer implements AutoCloseable {
         return size == 0 ? new Reply(Native.allocated(returned), 0) : new Reply(room, 2, 2 + size, returned);
     }
 
+    /** All that it holds, or null if that is over its bound, which a reused array can be without noticing. */
+    char @Nullable [] copy() {
+        return spill == 0 && length <= maxUnits ? Arrays.copyOf(units, length) : null;
+    }
+
+    /** Adds what {@link #copy} gave. */
+    void append(char[] copied) {
+        makeRoom(copied.length);
+        System.arraycopy(copied, 0, units, length, copied.length);
+        length += copied.length;
+    }
+
     void clear() {
         if (spill != 0) {
             Native.release(spill);

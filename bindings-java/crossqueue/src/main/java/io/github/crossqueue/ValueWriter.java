@@ -188,6 +188,8 @@ final class ValueWriter
             write(optional.isPresent() ? optional.getAsDouble() : null);
         } else if (value instanceof Handle handle) {
             out.number(Tag.INT, handle.id());
+        } else if (value instanceof Snapshot snapshot) {
+            snapshot.writeTo(out);
         } else if (value instanceof Php php) {
             int begun = out.begin(php.tag);
             write(php.description);
