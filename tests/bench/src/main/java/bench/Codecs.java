@@ -4,20 +4,24 @@ import static bench.JacksonEnvelope.MAPPER;
 
 import bench.Rounds.Cost;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import com.rabbitmq.client.AMQP.BasicProperties;
+import io.github.crossqueue.Celery;
 import io.github.crossqueue.Encoder;
 import io.github.crossqueue.Envelope;
 import io.github.crossqueue.Job;
 import io.github.crossqueue.Laravel;
 import io.github.crossqueue.ObjectJob;
 import io.github.crossqueue.Step;
+import io.github.crossqueue.Task;
 import io.github.crossqueue.Transport;
+import io.github.crossqueue.Work;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
 
-/** Encoding Laravel's job classes, and reading tasks and jobs. */
+/** Encoding Laravel's jobs and RabbitMQ's tasks, and reading tasks and jobs. */
 final class Codecs {
     private static final byte[] KEY = new byte[32];
     private static final String APP_KEY = "base64:" + Base64.getEncoder().encodeToString(KEY);
@@ -28,6 +32,9 @@ final class Codecs {
     @JsonIgnoreProperties(ignoreUnknown = true)
     @SuppressWarnings("ArrayRecordComponent")
     record KombuEnvelope(byte[] body, Map<String, Object> headers) {}
+
+    @SuppressWarnings("ArrayRecordComponent")
+    record AmqpTask(BasicProperties properties, byte[] body) {}
 
     record Order(int id, String tenant, List<Item> items) {}
 
@@ -43,6 +50,8 @@ final class Codecs {
             String size = ", " + Table.size(bytes);
             job("Encode a job class" + size, "Jackson, a `StringBuilder`", payload, false);
             job("Encode an encrypted job" + size, "Jackson, `javax.crypto`", payload, true);
+            handlerJob("Encode a handler job" + size, payload);
+            onRabbitMq(size, payload);
             byte[] task = JacksonEnvelope.encode(ByHand.TASK, payload);
             read("Decode a task" + size, payload, task, () -> Envelope.decode(task));
             read("Validate and decode a task" + size, payload, task, () -> Envelope.validate(task, Transport.REDIS));
@@ -55,6 +64,44 @@ final class Codecs {
         Callable<Order> ours = () -> Envelope.decode(job).data(Order.class);
         Callable<Order> jackson = () -> MAPPER.readValue(job, OrderJob.class).data();
         print(work, "Jackson", Rounds.raceCalls(ours, jackson, Codecs::json, json(payload)));
+    }
+
+    private static void handlerJob(String work, Map<String, Object> data) throws Exception {
+        Encoder<Job> encoder = Laravel.builder().prefix("app-").encoder(Transport.REDIS);
+        Callable<byte[]> ours =
+                () -> ((Step.Push) encoder.encode(Job.handler(JobByHand.HANDLER).data(data))
+                                .steps()
+                                .get(0))
+                        .body();
+        Function<byte[], String> read =
+                body -> json(Envelope.validate(body, Transport.REDIS).data());
+        print(work, "Jackson", Rounds.raceCalls(ours, () -> JobByHand.handlerJob(data), read, json(data)));
+    }
+
+    private static void onRabbitMq(String size, Map<String, Object> kwargs) throws Exception {
+        Encoder<Work> encoder = Celery.builder().encoder(Transport.RABBITMQ);
+        Callable<Object> ours = () ->
+                encoder.encode(Task.named(ByHand.TASK).kwargs(kwargs)).steps().get(1);
+        Callable<Object> byHand =
+                () -> new AmqpTask(RabbitByHand.taskProperties().build(), RabbitByHand.taskBody(kwargs));
+        Function<Object, String> read = task -> json((task instanceof AmqpTask own
+                        ? Envelope.reader()
+                                .headers(own.properties().getHeaders())
+                                .decode(own.body())
+                        : Envelope.decode((Step.Publish) task))
+                .kwargs());
+        print(
+                "Encode a task for RabbitMQ" + size,
+                "Jackson, amqp-client",
+                Rounds.raceCalls(ours, byHand, read, json(kwargs)));
+
+        Step.Publish task = (Step.Publish) ours.call();
+        Callable<Object> jackson =
+                () -> MAPPER.readValue(task.body(), List.class).get(1);
+        print(
+                "Decode a task from RabbitMQ" + size,
+                "Jackson",
+                Rounds.raceCalls(() -> Envelope.decode(task).kwargs(), jackson, Codecs::json, json(kwargs)));
     }
 
     private static void job(String work, String peer, Map<String, Object> properties, boolean encrypted)

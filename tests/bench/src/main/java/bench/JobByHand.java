@@ -22,6 +22,7 @@ import javax.crypto.spec.SecretKeySpec;
  */
 final class JobByHand {
     static final String CLASS = "App\\Jobs\\Ship";
+    static final String HANDLER = CLASS + "@handle";
     private static final Base64.Encoder BASE64 = Base64.getEncoder();
 
     private final SecureRandom random = new SecureRandom();
@@ -37,13 +38,23 @@ final class JobByHand {
     byte[] encode(Map<String, Object> properties, boolean encrypted) throws GeneralSecurityException, IOException {
         StringBuilder php = new StringBuilder("O:" + CLASS.length() + ":\"" + CLASS + "\":");
         String command = entries(properties, php).toString();
+        return payload(
+                "Illuminate\\Queue\\CallQueuedHandler@call",
+                Map.of("commandName", CLASS, "command", encrypted ? encrypt(command) : command));
+    }
+
+    static byte[] handlerJob(Map<String, Object> data) throws IOException {
+        return payload(HANDLER, data);
+    }
+
+    private static byte[] payload(String handler, Map<String, Object> data) throws IOException {
         String id = UUID.randomUUID().toString();
         Map<String, Object> job = new LinkedHashMap<>();
         job.put("uuid", id);
         job.put("id", id);
         job.put("displayName", CLASS);
-        job.put("job", "Illuminate\\Queue\\CallQueuedHandler@call");
-        job.put("data", Map.of("commandName", CLASS, "command", encrypted ? encrypt(command) : command));
+        job.put("job", handler);
+        job.put("data", data);
         job.put("attempts", 0);
         return JacksonEnvelope.MAPPER.writeValueAsBytes(job);
     }

@@ -55,8 +55,16 @@ final class RabbitByHand implements ByHand {
 
     @Override
     public Future<?> sendAsync(Map<String, Object> kwargs) throws IOException {
+        return publish(taskProperties(), taskBody(kwargs));
+    }
+
+    static byte[] taskBody(Map<String, Object> kwargs) throws IOException {
+        return JacksonEnvelope.MAPPER.writeValueAsBytes(List.of(List.of(), kwargs, JacksonEnvelope.EMBED));
+    }
+
+    static BasicProperties.Builder taskProperties() {
         String id = UUID.randomUUID().toString();
-        BasicProperties.Builder properties = new BasicProperties.Builder()
+        return new BasicProperties.Builder()
                 .contentType("application/json")
                 .contentEncoding("utf-8")
                 .correlationId(id)
@@ -74,9 +82,6 @@ final class RabbitByHand implements ByHand {
                         "gen1234@localhost",
                         "retries",
                         0));
-        return publish(
-                properties,
-                JacksonEnvelope.MAPPER.writeValueAsBytes(List.of(List.of(), kwargs, JacksonEnvelope.EMBED)));
     }
 
     @Override
