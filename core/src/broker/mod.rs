@@ -33,6 +33,7 @@ use self::part::naming;
 pub use self::rabbitmq::ReplyQueue;
 #[doc(hidden)]
 pub use self::rabbitmq::decode_frames;
+pub(crate) use self::redis::ListKeys;
 pub use self::redis::{Notice, Subscriber};
 use self::runtime::PerProcess;
 use crate::message::{Declaration, Message, Plan, Step, Transport, check_name};

@@ -9,5 +9,6 @@ mod subscriber;
 
 pub(super) use connection::Connection;
 pub(super) use consumer::consume;
+pub(crate) use scripts::Keys as ListKeys;
 pub(super) use sender::send;
 pub use subscriber::{Notice, Subscriber};

@@ -18,8 +18,11 @@ const PURGE: &str = include_str!("purge.lua");
 pub(super) const LOADED_ON_DEMAND: &str = TAKE;
 static TAKE_SCRIPT: std::sync::LazyLock<redis::Script> = std::sync::LazyLock::new(|| redis::Script::new(TAKE));
 
+/// Between a list's key and the name of one that we add.
+const OWN: &str = ":crossqueue:";
+
 /// One list's keys, in the order that the scripts expect.
-pub(super) struct Keys {
+pub(crate) struct Keys {
     all: [String; 7],
     side: &'static str,
 }
@@ -27,9 +30,21 @@ pub(super) struct Keys {
 impl Keys {
     pub fn new(List { key, end, notify, delayed }: &List) -> Self {
         let [leases, held, counts, parked] =
-            ["leases", "held", "counts", "parked"].map(|name| format!("{key}:crossqueue:{name}"));
+            ["leases", "held", "counts", "parked"].map(|name| [key, OWN, name].concat());
         let [notify, delayed] = [notify, delayed].map(|other| other.as_ref().unwrap_or(key).clone());
         Self { all: [key.clone(), leases, held, counts, notify, delayed, parked], side: side(*end) }
+    }
+
+    /// The list that `key` belongs to, if it is one of the sorted sets or lists that a consumer adds.
+    pub fn owner(key: &str) -> Option<&str> {
+        let (list, name) = key.rsplit_once(OWN)?;
+        (matches!(name, "leases" | "parked") || name.starts_with("parked:")).then_some(list)
+    }
+
+    /// The sorted sets that have a member for each reserved message.
+    pub fn lease_sets(list: &str) -> [String; 2] {
+        let keys = Self::new(&List { key: list.into(), end: End::Left, notify: None, delayed: None });
+        [false, true].map(|are_parked| keys.leases(are_parked).into())
     }
 
     pub fn list(&self) -> &str {

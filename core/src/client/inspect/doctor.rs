@@ -8,6 +8,7 @@ use redis::Cmd;
 use super::redis::Queue;
 use super::{Framework, Inspector, Shared};
 use crate::Result;
+use crate::broker::ListKeys;
 use crate::client::{Completion, Pending, runtime};
 use crate::message::Transport;
 use crate::value::Value;
@@ -195,7 +196,10 @@ impl Shared {
     }
 
     async fn count(&self, queue: &Queue, report: &Report) -> Result<QueueReport> {
-        let sets = queue.laravel_keys().into_iter().flat_map(|keys| [keys.delayed(), keys.reserved()]);
+        let sets = queue
+            .laravel_keys()
+            .into_iter()
+            .flat_map(|keys| [keys.delayed(), keys.reserved()].into_iter().chain(ListKeys::lease_sets(&keys.list)));
         let in_sets: Vec<u64> = self.query(sets.map(Cmd::zcard)).await?;
         Ok(QueueReport {
             name: queue.name.clone(),
@@ -203,7 +207,7 @@ impl Shared {
             prefix: queue.prefix.clone(),
             ready: self.query::<u64>(self.lists(queue).into_iter().map(Cmd::llen)).await?.iter().sum(),
             delayed: in_sets.first().copied(),
-            reserved: in_sets.get(1).copied(),
+            reserved: in_sets.get(1..).map(|reserved| reserved.iter().sum()),
             consumers: (queue.framework == Some(Framework::Celery)).then(|| report.readers(&queue.name)),
         })
     }

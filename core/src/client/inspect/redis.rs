@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use redis::{Cmd, FromRedisValue};
 
 use super::{Framework, Shared};
+use crate::broker::ListKeys;
 use crate::celery::TaskMessage;
 use crate::client::Pending;
 use crate::laravel::destination::RedisQueue;
@@ -28,7 +29,7 @@ impl Queue {
     }
 
     fn of_laravel_key(key: &str) -> Option<Self> {
-        let (prefix, rest) = key.rsplit_once("queues:")?;
+        let (prefix, rest) = ListKeys::owner(key).unwrap_or(key).rsplit_once("queues:")?;
         let name = [":notify", ":delayed", ":reserved"].iter().find_map(|end| rest.strip_suffix(end)).unwrap_or(rest);
         Some(Self { framework: Some(Framework::Laravel), prefix: prefix.into(), name: name.into() })
     }
@@ -109,7 +110,7 @@ impl Shared {
             .extend(self.prefix.iter().flat_map(|prefix| named.iter().map(|name| RedisQueue::new(prefix, name).list)));
         found.queues.extend(laravel.iter().filter_map(|key| Queue::of_laravel_key(key)));
 
-        others.retain(|key| !key.contains(CONTROL));
+        others.retain(|key| !key.contains(CONTROL) && ListKeys::owner(key).is_none());
         for keys in others.chunks(LISTS_A_STEP) {
             let newest: Vec<Option<Vec<u8>>> = self.query(keys.iter().map(|key| Cmd::lindex(key, 0))).await?;
             for (key, newest) in keys.iter().zip(newest) {
