@@ -108,7 +108,7 @@ def test_one_connection_serves_many_requests(get, client, name):
     assert connections_made(client) == before + 1
 
 
-@pytest.mark.parametrize("action", ["die-encoding", "die-decoding"])
+@pytest.mark.parametrize("action", ["die-encoding", "die-freeing", "die-decoding"])
 def test_memory_limit_during_a_call_leaks_nothing_and_keeps_the_connection(
     action, get, client, name
 ):

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::array::{Elements, bytes};
 use super::form::{Form, Forms};
 use super::properties::Properties;
-use super::{clear, map, share, string, type_code};
+use super::{clear, free, map, share, string, type_code};
 use crate::classes::{COLLECTION, ENUM_CASE, MODEL_ID, TYPED_VALUE, UNIT_ENUM};
 use crate::engine::{Function, Object, call_function};
 
@@ -124,9 +124,12 @@ impl<'a> Lent<'a> {
                         self.loan.remember(object, std::mem::take(answer));
                         return read(&self);
                     }
-                    read(&Self { value: answer.value, type_code: ffi::IS_ARRAY, ..self })?;
-                    // SAFETY: nothing borrows it any more.
-                    unsafe { clear(answer) };
+                    match read(&Self { value: answer.value, type_code: ffi::IS_ARRAY, ..self }) {
+                        // SAFETY: nothing borrows it any more.
+                        Ok(()) => unsafe { clear(answer) },
+                        // A guard of its own, since a fatal error must not jump over this error.
+                        failure => return failure.and(free(answer)),
+                    }
                     Ok(())
                 });
             }

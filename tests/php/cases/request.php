@@ -14,11 +14,26 @@ $exhausts = new class implements JsonSerializable {
         return str_repeat('x', 1 << 30);
     }
 };
+$failsThenExhausts = static fn() => new class implements JsonSerializable {
+    public function jsonSerialize(): array
+    {
+        return [
+            "\xff",
+            new class {
+                public function __destruct()
+                {
+                    echo str_repeat('x', 1 << 30);
+                }
+            },
+        ];
+    }
+};
 
 echo
     match ($_GET['do']) {
         'send' => $celery->send(new Task('a'))->id(),
         'die-encoding' => $celery->send(new Task('a', [$large, $exhausts]))->id(),
+        'die-freeing' => $celery->send(new Task('a', [$large, $failsThenExhausts()]))->id(),
         'die-decoding' => count(
             Crossqueue\Envelope::decode(
                 '{"job":"A@b","data":["' . $large . '"' . str_repeat(',{"key":1}', 60_000) . ']}',
