@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crossqueue::ErrorKind::Connection;
 use crossqueue::broker::{Depth, Inlet, List, Origin};
+use crossqueue::client::inspect::{Inspector, Peek};
 use crossqueue::client::{Consumer, Delivery};
 use crossqueue::message::{End, Plan};
 use crossqueue::value::Limits;
@@ -98,6 +99,38 @@ fn a_parked_message_is_kept_while_its_consumer_lives_and_no_longer() {
     proxy.set_down(false);
     assert_refused(finish(|done| lost.ack(done)), Connection, "stale");
     assert_eq!((finished(taken_over), count_keys(&url, &format!("{queue}*"))), ((1, 2), 0));
+}
+
+#[test]
+fn what_a_dead_consumer_held_and_parked_comes_back_in_order() {
+    let url = url_of("redis");
+    let (queue, proxy) = (filled(&url, 2), Proxy::to(&url));
+    fill(&publisher(&url, ""), &queue, 3);
+    let holder = consumer(&proxy.url, &queue, r#""prefetch": 0, "lease": 1"#);
+    let held = [(); 5].map(|()| receive(&holder));
+    assert_eq!(parked(&url, &queue), 2);
+    proxy.set_down(true);
+    proxy.cut();
+    std::thread::sleep(Duration::from_millis(1500));
+    let next = consumer(&url, &queue, "");
+    assert!(held.iter().all(|lost| ack(&receive(&next)) == body(lost)));
+}
+
+#[test]
+fn the_keys_of_reserved_jobs_are_not_taken_for_queues() {
+    let server = Private::start("redis", &[]);
+    let envelope = format!(r#"{{"body": "{}", "headers": {{"task": "a"}}}}"#, large(0));
+    let _held = ["app-queues:default", "tasks"].map(|list| {
+        redis::<()>(&server.url, &["RPUSH", list, &envelope, &envelope, &envelope]);
+        let consumer = consumer(&server.url, list, r#""prefetch": 0"#);
+        ([receive(&consumer), receive(&consumer)], consumer)
+    });
+    let inspector = Inspector::new(&&map!(r#""broker": "{}""#, server.url)).unwrap();
+    let report = finish(|done| inspector.doctor(Vec::new(), Duration::ZERO, done)).unwrap();
+    let rows: Vec<_> = report.queues.iter().map(|queue| (&*queue.name, queue.ready, queue.reserved)).collect();
+    assert_eq!(rows, [("tasks", 1, None), ("default", 1, Some(2))]);
+    let waiting = finish(|done| inspector.peek(Peek { queue: None, limit: 9, requeue: false }, done)).unwrap();
+    assert_eq!(waiting.iter().map(|message| &*message.queue).collect::<Vec<_>>(), ["tasks", "default"]);
 }
 
 #[test]

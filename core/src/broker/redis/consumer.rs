@@ -184,7 +184,10 @@ impl Consumer<'_> {
                 self.unanswered = Some(prefix);
                 return self.desk.expire(Instant::now(), Some(&error.with_outcome(Default::default())));
             }
-            Err(error) => return self.desk.fail_all(&error),
+            Err(error) => {
+                self.parking = None;
+                return self.desk.fail_all(&error);
+            }
         };
         let Some(list) = number.checked_sub(1) else { return self.desk.fetched_nothing() };
         let bytes: usize = messages.iter().flat_map(|taken| &taken.body).map(Vec::len).sum();

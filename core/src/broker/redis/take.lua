@@ -19,17 +19,16 @@ local function promote(list)
   for _ = 1, list.notify and #due or 0 do redis.call('RPUSH', list.notify, 1) end
 end
 
-local function reclaim(list, leases)
-  local expired = redis.call('ZRANGEBYSCORE', leases, '-inf', now, 'LIMIT', 0, 100)
+local function refill(list)
+  local expired = redis.call('ZRANGEBYSCORE', list.leases, '-inf', now, 'LIMIT', 0, 100)
+  local parked = redis.call('ZRANGEBYSCORE', list.parked, '-inf', now, 'LIMIT', 0, 100)
+  for _, token in ipairs(parked) do table.insert(expired, token) end
+  -- A consumer's tokens sort in the order of taking.
+  if #parked > 0 then table.sort(expired) end
   for at = #expired, 1, -1 do
     -- Nobody has seen what an earlier run of this same take reserved.
     if expired[at]:sub(1, #prefix) ~= prefix then hand_back(list, expired[at], 1) end
   end
-end
-
-local function refill(list)
-  reclaim(list, list.parked)
-  reclaim(list, list.leases)
   if list.delayed then promote(list) end
 end
 
@@ -72,7 +71,8 @@ end
 
 local function take(index, list)
   local reply, taken, bytes = { index }, 0, 0
-  while taken < wanted and bytes < 262144 do
+  -- It stops early among large messages, so that the rest can be parked.
+  while taken < wanted and bytes < 256 * 1024 do
     local body, earlier = reserve(list, string.format('%s%04x', prefix, taken), index == parking)
     if body == nil then break end
     taken, bytes = taken + 1, bytes + (body and #body or 0)
