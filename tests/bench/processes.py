@@ -5,6 +5,7 @@ Arguments: the PHP extension, then the command that runs a class of the Java ben
 
 import ctypes
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -12,7 +13,7 @@ import uuid
 from contextlib import ExitStack
 
 from redis import Redis
-from rounds import medians, shown, timed
+from rounds import in_turn, shown, timed
 
 from lab import php
 
@@ -65,19 +66,22 @@ def idle_costs(*commands):
 
 
 def row(work, ours, without):
-    print(f"| {work} | {shown(ours)} | {shown(without)} | {shown(ours - without)} |", flush=True)
+    """Takes each side's rounds. The machine's speed drifts, so it subtracts within a round."""
+    more = [own - other for own, other in zip(ours, without, strict=True)]
+    cells = " | ".join(shown(statistics.median(rounds)) for rounds in (ours, without, more))
+    print(f"| {work} | {cells} |", flush=True)
 
 
 print("\n| Starting and idling | With Crossqueue | Without | More |\n|---|--:|--:|--:|")
-ours, bare, by_hand = medians(*(lambda w=w: first_send(w) for w in ("send", "nothing", "jedis")))
+ours, bare, by_hand = in_turn(*(lambda w=w: first_send(w) for w in ("send", "nothing", "jedis")))
 row("From launching a JVM to its first stored task; without: an empty `main`", ours, bare)
 row("The same; without: Jackson and Jedis", ours, by_hand)
-row("Running PHP", *medians(php_run(PHP_WITH_OURS, "1"), php_run(PHP, "0"), rounds=51))
+row("Running PHP", *in_turn(php_run(PHP_WITH_OURS, "1"), php_run(PHP, "0"), rounds=51))
 java, bare_java, idle_php, bare_php = idle_costs(
     [*JAVA, "idle", f"{QUEUE}-java", *BROKERS],
     [*JAVA, "nothing", QUEUE],
     [*PHP_WITH_OURS, "idle.php", f"{QUEUE}-php", *BROKERS],
     [*PHP, "idle.php", QUEUE],
 )
-row("CPU a second of an idle JVM", java, bare_java)
-row("CPU a second of an idle PHP", idle_php, bare_php)
+row("CPU a second of an idle JVM", [java], [bare_java])
+row("CPU a second of an idle PHP", [idle_php], [bare_php])

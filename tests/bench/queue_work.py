@@ -10,7 +10,7 @@ from pathlib import Path
 from lab import laravel
 
 JOBS = 3000
-ROUNDS = 5
+ROUNDS = 9
 REDIS = os.environ["LAB_REDIS_URL"]
 RABBITMQ = os.environ["LAB_RABBITMQ4_URL"]
 CONNECTIONS = {
@@ -54,6 +54,12 @@ def rate(app, connection, options):
     return JOBS * 1e9 / (last - first)
 
 
+def beside(own, peer):
+    """The machine's speed drifts, so it divides within a round."""
+    ratio = statistics.median(ours / theirs for ours, theirs in zip(own, peer, strict=True))
+    return f"{statistics.median(own):,.0f}/s, {ratio:.2f}x"
+
+
 def main():
     rivals = "Stock on Redis | Ours | php-amqplib on RabbitMQ | Ours | A bare socket"
     print(f"\n| `queue:work`, empty job | {rivals} |\n|---|--:|--:|--:|--:|--:|")
@@ -63,10 +69,9 @@ def main():
             rounds = [
                 [rate(app, c, options) for c in ("redis", *CONNECTIONS)] for _ in range(ROUNDS)
             ]
-        rates = [statistics.median(column) for column in zip(*rounds, strict=True)]
-        cells = []
+        rates, cells = list(zip(*rounds, strict=True)), []
         for peer, *others in (rates[:2], rates[2:]):
-            cells += [f"{peer:,.0f}/s", *(f"{own:,.0f}/s, {own / peer:.2f}x" for own in others)]
+            cells += [f"{statistics.median(peer):,.0f}/s", *(beside(own, peer) for own in others)]
         print(f"| {mode} | {' | '.join(cells)} |")
 
 

@@ -5,10 +5,14 @@ import subprocess
 import time
 
 
-def medians(*rivals, rounds=5):
-    """The median of what each rival gives, after one round to warm up."""
+def in_turn(*rivals, rounds=5):
+    """What each rival gives in each round, after one to warm up."""
     figures = [[rival() for rival in rivals] for _ in range(1 + rounds)]
-    return [statistics.median(own) for own in zip(*figures[1:], strict=True)]
+    return list(zip(*figures[1:], strict=True))
+
+
+def medians(*rivals, rounds=5):
+    return [statistics.median(own) for own in in_turn(*rivals, rounds=rounds)]
 
 
 def timed(command, check):
