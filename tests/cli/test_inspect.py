@@ -150,7 +150,9 @@ def test_a_named_queue_is_found_on_any_node_of_a_cluster(crossqueue, private_bro
     for queue in ("{a}", "{b}"):
         sent = crossqueue("laravel", "send", r"App\A", "--queue", queue, *app).out.strip()
         assert [job["id"] for job in crossqueue("peek", queue, *app, "--json").values] == [sent]
-    [report] = crossqueue("doctor", "{a}", "{b}", "untagged", *app, "--json").values
+    # The keys of a name with no tag lie on both nodes.
+    untagged = [f"untagged{number}" for number in range(8)]
+    [report] = crossqueue("doctor", "{a}", "{b}", *untagged, *app, "--json").values
 
     assert [(row["name"], row["ready"]) for row in report["queues"]] == [("{a}", 1), ("{b}", 1)]
     assert "cluster" in report["notes"][0]

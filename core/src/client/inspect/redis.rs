@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use futures_util::future::try_join_all;
 use redis::{Cmd, FromRedisValue};
 
 use super::{Framework, Shared};
@@ -49,15 +50,12 @@ pub(super) struct Found {
 }
 
 impl Shared {
-    /// Runs commands whose replies are all of one type.
+    /// Runs commands whose replies are all of one type. Each goes alone, since on a cluster their nodes may differ.
     pub(super) async fn query<T: FromRedisValue>(&self, commands: impl IntoIterator<Item = Cmd>) -> Result<Vec<T>> {
-        let commands: Vec<_> = commands.into_iter().collect();
-        if commands.is_empty() {
-            return Ok(Vec::new());
-        }
+        let ask = |command| Pending::of(|done| self.broker.query(vec![command], done));
+        let replies = try_join_all(commands.into_iter().map(ask)).await?;
         let unexpected = |_| Error::new(ErrorKind::Rejected, "Redis gave a reply of an unexpected type");
-        let replies = Pending::of(|done| self.broker.query(commands, done)).await?;
-        replies.into_iter().map(|reply| redis::from_redis_value(reply).map_err(unexpected)).collect()
+        replies.into_iter().flatten().map(|reply| redis::from_redis_value(reply).map_err(unexpected)).collect()
     }
 
     /// The keys of one type that match `pattern`. Neither framework makes one that is not UTF-8.
