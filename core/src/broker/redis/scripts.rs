@@ -55,6 +55,7 @@ impl Keys {
         &self.all[if is_parked { 6 } else { 1 }]
     }
 
+    /// As in `lists.lua`, which must find the place of a lapsed token by itself.
     fn parking_place(&self, token: &str) -> String {
         format!("{}:{token}", self.leases(true))
     }
